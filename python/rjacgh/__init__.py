@@ -1,0 +1,1 @@
+"""Bayesian DNA copy-number calling."""
