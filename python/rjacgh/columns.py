@@ -1,0 +1,119 @@
+"""The usual column names, and which column of a table plays which role."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+import polars as pl
+
+from rjacgh import cells
+from rjacgh.errors import InputError
+
+log = logging.getLogger(__name__)
+
+#: The names for each role, best first, as `plain` gives them.
+NAMES = {
+    "sample": "sample sampleid samplename samples tumorsamplebarcode",
+    "chrom": "chrom chr chromosome contig seqnames seqname seqid chromosomename chromname chrname "
+    "chrid chromo chrs",
+    "start": "start chromstart startpos startposition posstart locstart binstart chrstart bpstart "
+    "begin from",
+    "end": "end chromend endpos endposition posend locend binend chrend bpend stop stoppos to",
+    "pos": "pos position physicalposition chrposition chromposition chromosomeposition maploc "
+    "mapinfo posbase bp basepair bpposition coordinate coord genomicposition midpoint mid "
+    "location loc",
+    "log2": "log2 log2ratio log2ratios logratio logratios logrratio logr lrr log2r log2rat l2r "
+    "log2copyratio log2tnratiocorrected log2tnratio log2cr log2rr log2fc logfc log2value cnlr",
+    "weight": "weight weights",
+    "gc": "gc gccontent gcpercent percentgc gcfraction gcpct pctgc",
+    "probe": "probe probeid probename probesetname probesetid snp snpname snpid rsid clone cloneid "
+    "clonename marker markername feature idref reporter bin name id",
+}
+_NAMES = {role: names.split() for role, names in NAMES.items()}
+UNITS = {"bp": 1, "kb": 1_000, "mb": 1_000_000}
+_UNIT = re.compile(r"(?:(bp|kb|mb)p?)?(.*?)(?:(?:in)?(bp|kb|mb)p?)?")
+#: Columns that describe a probe, and so are not samples of a wide table.
+_ANNOTATION = re.compile(
+    r"|unnamed\d+|column\d+|duplicated\d+|index|row|rowid|rownames|order|genes?|(gene|entrez)id"
+    r"|genesymbol|genename|symbol|(cyto)?band|arm|strand|width|length|size|bases|map|mappability"
+    r"|blacklist|residual|use|flags?|rmask|spread|truth|nprobes|.*(baf|ballelefreq|gtype)"
+)
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A column name in lower case, without spaces or punctuation."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def unit_of(name: str) -> int | None:
+    """The base pairs in one unit of a column like ``Position (kb)``, if its name says."""
+    return UNITS.get(_split_unit(name)[1])
+
+
+@lru_cache(maxsize=4096)
+def _split_unit(name: str) -> tuple[str, str]:
+    match = _UNIT.fullmatch(plain(name))
+    if match and (unit := match[1] or match[3]):
+        stem = match[2] or "pos"
+        if any(stem in _NAMES[role] for role in ("pos", "start", "end")):
+            return stem, unit
+    return plain(name), ""
+
+
+@lru_cache(maxsize=4096)
+def role_of(name: str) -> tuple[str, float] | None:
+    """The role that a column name suggests, and its rank among the names for that role."""
+    stem, unit = _split_unit(name)
+    for role, names in _NAMES.items():
+        if stem in names:
+            return role, names.index(stem) - (100 + 1 / UNITS[unit] if unit else 0)
+    return None
+
+
+def find_roles(names: Iterable[str], given: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Map each role to its column: the one ``given``, or the one with the most usual name."""
+    names = list(names)
+    roles = {role: find_column(names, name) for role, name in (given or {}).items()}
+    ranked = sorted(
+        (found, i, name)
+        for i, name in enumerate(names)
+        if name not in roles.values() and (found := role_of(name))
+    )
+    settled = set(roles) | ({"start", "end"} if "pos" in roles else set())
+    for (role, _), _, name in ranked:
+        if role not in settled:
+            roles.setdefault(role, name)
+    return roles
+
+
+def find_column(names: list[str], wanted: str) -> str:
+    """The column called ``wanted``, in any case, or an error that lists the columns."""
+    matches = [wanted] if wanted in names else [n for n in names if plain(n) == plain(wanted)]
+    if not matches:
+        raise InputError(f"there is no column '{wanted}'. The columns are {listed(names)}.")
+    return matches[0]
+
+
+def value_columns(table: pl.DataFrame, taken: Iterable[str]) -> list[str]:
+    """The columns that hold a sample's values: the numeric ones with no other meaning."""
+    taken = set(taken)
+    others = [column for column in table if column.name not in taken]
+    found = [
+        column.name
+        for column in others
+        if not role_of(column.name)
+        and not _ANNOTATION.fullmatch(plain(column.name))
+        and cells.is_numeric(column)
+    ]
+    if len(found) < len(others):
+        kept = set(found)
+        log.info("not samples: columns %s", listed(c.name for c in others if c.name not in kept))
+    return found
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Some names, quoted, for a message."""
+    shown = [repr(name)[:60] for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if shown[most:] else "")

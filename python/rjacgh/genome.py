@@ -1,0 +1,77 @@
+"""Chromosome names: which spellings are the same, their order, and the sex chromosomes."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+HUMAN_BUILDS = ("hg19", "hg38")
+
+_PREFIX = re.compile(r"^CHR(?:OM(?:OSOME)?)?[ _-]?(?=.)")
+_NUMBER = re.compile(r"0*([0-9]+)(?:\.0*)?")  # Spreadsheets and pandas turn 1 into 01 or 1.0.
+_HUMAN_REFSEQ = re.compile(r"NC_0000(0[1-9]|1[0-9]|2[0-4])(?:\.[0-9]+)?")
+_ARM = re.compile(r"[0-9]+[A-Z]?")  # 7, the chimpanzee's 2A, the fly's 2L.
+_HUMAN_NUMBERS = {"23": "X", "24": "Y"}
+_AFTER_AUTOSOMES = ("X", "Y", "XY", "Z", "W", "MT")
+_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+_ROMAN = {"X" * (n // 10) + _UNITS[n % 10]: n for n in range(1, 40)}
+
+
+@lru_cache(maxsize=4096)
+def chromosome_key(name: str) -> str:
+    """The name without its spelling: ``chr1``, ``Chr01`` and ``1`` all give ``"1"``.
+
+    No species is assumed, so 23 stays ``"23"``; `matching_keys` turns it into X for human data.
+    """
+    key = _PREFIX.sub("", str(name).strip().upper())
+    if number := _NUMBER.fullmatch(key):
+        return number[1]
+    if accession := _HUMAN_REFSEQ.fullmatch(key):
+        return _HUMAN_NUMBERS.get(accession[1], accession[1].lstrip("0"))
+    return "MT" if key == "M" or key.startswith("NC_012920") else key
+
+
+def chromosome_order(names: Iterable[str]) -> list[str]:
+    """The distinct names in genome order: autosomes by number, X, Y, MT, then other contigs."""
+    keys = {name: chromosome_key(name) for name in names}
+    numerals = _roman_numerals(set(keys.values()))
+    return sorted(keys, key=lambda name: (_rank(numerals.get(keys[name], keys[name])), name))
+
+
+def sex_chromosomes(names: Iterable[str], build: str | None = None) -> dict[str, str]:
+    """Map the names that are sex chromosomes to ``"X"`` or ``"Y"``.
+
+    23 and 24 count only for human data: ``build`` is hg19 or hg38, or the numbers stop at 23 or
+    24 and no X is named. Among Roman numerals that go past V, as in yeast, X is number ten.
+    """
+    keys = {name: chromosome_key(name) for name in names}
+    present = set(keys.values())
+    meaning = {"Y": "Y"} if "X" in _roman_numerals(present) else {"X": "X", "Y": "Y"}
+    beyond = any(key.isdecimal() and _rank(key) > _rank("24") for key in present)
+    if build in HUMAN_BUILDS or (
+        build is None and "23" in present and "X" not in present and not beyond
+    ):
+        meaning |= _HUMAN_NUMBERS
+    return {name: meaning[key] for name, key in keys.items() if key in meaning}
+
+
+def matching_keys(names: Iterable[str], build: str | None = None) -> dict[str, str]:
+    """Map the names of one genome to keys for joining tables; a human 23 gives ``"X"``."""
+    keys = {name: chromosome_key(name) for name in names}
+    return keys | sex_chromosomes(keys, build)
+
+
+def _roman_numerals(keys: set[str]) -> dict[str, str]:
+    """The keys that are Roman numerals, in digits. X after I to V is the worm's X, not ten."""
+    numerals = {key: _ROMAN[key] for key in keys if key in _ROMAN}
+    if not any(number > 5 for key, number in numerals.items() if key != "X"):
+        numerals.pop("X", None)
+    return {key: str(number) for key, number in numerals.items()}
+
+
+@lru_cache(maxsize=4096)
+def _rank(key: str) -> tuple[int, list[tuple[int, str]]]:
+    if key in _AFTER_AUTOSOMES:
+        return 1 + _AFTER_AUTOSOMES.index(key), []
+    # Text and runs of digits alternate; the shorter of two runs of digits is the smaller number.
+    parts = [(len(part) * (i % 2), part) for i, part in enumerate(re.split("([0-9]+)", key))]
+    return (0 if _ARM.fullmatch(key) else 1 + len(_AFTER_AUTOSOMES)), parts

@@ -1,0 +1,337 @@
+"""The probes table: made from frames, arrays and lists, checked, and put in genome order."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rjacgh import cells, columns
+from rjacgh.errors import InputError
+from rjacgh.genome import chromosome_key, chromosome_order
+
+log = logging.getLogger(__name__)
+
+MAX_PROBES = 100_000_000  #: per sample
+MAX_SAMPLES = 1_000_000  #: per table
+MAX_ROWS = 2_000_000_000  #: probes × samples per table
+#: The log2 ratio that stands for a ratio of 0, as in CNVkit.
+EMPTY_BIN = -20.0
+DEFAULT_SAMPLE = "sample"
+
+
+def to_probes(
+    data: Any,
+    *,
+    chrom: Any = None,
+    pos: Any = None,
+    start: Any = None,
+    end: Any = None,
+    weight: Any = None,
+    sample: Any = None,
+    covariates: Sequence[str] | Mapping[str, Any] = (),
+) -> pl.DataFrame:
+    """Make the probes table from a frame, an array or a list of log2 ratios.
+
+    Parameters
+    ----------
+    data
+        A polars or pandas frame, long or wide; or values, one per probe or probes × samples.
+    chrom, pos, start, end, weight
+        A value per row, or the name of a column. ``chrom`` may be one name for all rows.
+        Without positions, the probes are evenly spaced.
+    sample
+        The name for a lone sample, the one to pick among several, or the column that names them;
+        or a name per row, or per column of a matrix.
+    covariates
+        Names of columns to keep, or a mapping from names to values.
+
+    Returns
+    -------
+    polars.DataFrame
+        ``sample chrom start end log2``, then any of ``probe weight gc`` and the covariates, in
+        input order. NaN and +inf become null, and -inf `EMPTY_BIN`. Rows without a place are
+        dropped, with a logged warning.
+    """
+    table = as_frame(data)
+    is_frame = table is not None
+    if table is None:
+        table, sample = _values_frame(data, sample)
+    if isinstance(covariates, Mapping):
+        table = table.with_columns(_per_row(n, v, table) for n, v in covariates.items())
+    if isinstance(chrom, int) or (
+        isinstance(chrom, str) and not is_frame and chrom not in table.columns
+    ):
+        chrom = _repeated("chrom", str(chrom), table.height)
+    name = None
+    if isinstance(sample, str) and not (
+        sample in table.columns and not table[sample].dtype.is_float()
+    ):
+        name, sample = sample, None
+    options = {"chrom": chrom, "pos": pos, "start": start, "end": end, "weight": weight}
+    given = {}
+    for role, value in (options | {"sample": sample}).items():
+        if isinstance(value, str):
+            given[role] = value
+        elif value is not None:
+            table, given[role] = table.with_columns(_per_row(role, value, table)), role
+    kept = [covariates] if isinstance(covariates, str) else list(covariates)
+    roles, values = layout(table, given, kept)
+    probes = assemble(table, roles, values, kept, name or DEFAULT_SAMPLE)
+    return probes if name is None else pick_sample(probes, name)
+
+
+def in_genome_order(probes: pl.DataFrame) -> tuple[pl.DataFrame, NDArray[np.int64]]:
+    """Sort one sample's probes by chromosome and start, with ties in input order.
+
+    Also returns the row at which each chromosome starts, followed by the number of rows.
+    """
+    offsets, names = _runs(probes["chrom"])
+    order = chromosome_order(names)
+    starts = probes["start"].to_numpy()
+    if names == order:
+        backward = starts[1:] < starts[:-1]
+        backward[offsets[1:-1] - 1] = False
+        if not backward.any():
+            return probes, offsets
+    rank = pl.col("chrom").cast(pl.Enum(order))
+    probes = probes.sort(rank, "start", maintain_order=True)
+    return probes, _runs(probes["chrom"])[0]
+
+
+def as_frame(data: Any) -> pl.DataFrame | None:
+    """A polars or pandas frame, or a mapping of columns, as a polars frame; otherwise None."""
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    if isinstance(data, pl.DataFrame):
+        return data
+    if hasattr(data, "reset_index") and any(
+        n and columns.role_of(str(n)) for n in data.index.names
+    ):
+        data = data.reset_index(
+            drop=any(n in getattr(data, "columns", ()) for n in data.index.names)
+        )
+    if not (isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2)):
+        return None
+    found = [cells.as_series(str(name), values) for name, values in data.items()]
+    if len({column.name for column in found}) < len(found):
+        raise InputError(f"Column names repeat among {columns.listed(c.name for c in found)}.")
+    if len({len(column) for column in found}) > 1:
+        lengths = ", ".join(f"'{column.name}' has {len(column):,}" for column in found)
+        raise InputError(f"The columns differ in length: {lengths} values.")
+    return pl.DataFrame(found)
+
+
+def layout(
+    table: pl.DataFrame, given: Mapping[str, str], covariates: Sequence[str] = ()
+) -> tuple[dict[str, str], list[str]]:
+    """The column for each role and, if the table is wide, the columns that are samples."""
+    roles = columns.find_roles(table.columns, given)
+    if "log2" in roles:
+        if "sample" not in roles and _id_is_sample(table, roles):
+            roles["sample"] = roles.pop("probe")
+        return roles, []
+    taken = [*roles.values(), *(columns.find_column(table.columns, c) for c in covariates)]
+    values = columns.value_columns(table, taken)
+    if "sample" in roles:
+        values = [name for name in values if columns.plain(name) in ("value", "y")] or values
+    if not values or ("sample" in roles and len(values) > 1):
+        raise InputError(
+            f"cannot tell which column holds the log2 ratios, among {columns.listed(table.columns)}"
+            ". Name it 'log2', or give each sample a column of numbers."
+        )
+    return (roles | {"log2": values[0]}, []) if "sample" in roles else (roles, values)
+
+
+def assemble(
+    table: pl.DataFrame,
+    roles: Mapping[str, str],
+    values: Sequence[str],
+    covariates: Sequence[str] = (),
+    name: str = DEFAULT_SAMPLE,
+) -> pl.DataFrame:
+    """Check and convert the columns that `layout` found, and stack those of a wide table."""
+    height = table.height
+    if height == 0:
+        raise InputError("there are no probes: the table has no rows.")
+    _check_size(height if "sample" not in roles else 0, len(values), height * max(len(values), 1))
+    place = _place(table, roles)
+    extras = [cells.text(table[roles["probe"]]).alias("probe")] if "probe" in roles else []
+    numeric = {role: roles[role] for role in ("weight", "gc") if role in roles}
+    for covariate in covariates:
+        if covariate in ("sample", "chrom", "start", "end", "log2", "probe"):
+            raise InputError(f"'{covariate}' cannot be a covariate; copy it under another name.")
+        if covariate not in numeric:
+            numeric[covariate] = columns.find_column(table.columns, covariate)
+    extras += [_finite(table[column]).alias(role) for role, column in numeric.items()]
+    if "weight" in roles:
+        _check_weights(table[roles["weight"]])
+    if "sample" in roles:
+        samples = [(_sample_names(table[roles["sample"]]), roles["log2"])]
+    else:
+        named = zip(values, values, strict=True) if values else [(name, roles["log2"])]
+        samples = [(_repeated("sample", label, height), column) for label, column in named]
+    parts = [
+        pl.DataFrame([label, *place, _finite(table[column], EMPTY_BIN).alias("log2"), *extras])
+        for label, column in samples
+    ]
+    probes = pl.concat(parts, rechunk=False) if len(parts) > 1 else parts[0]
+    if any(column.has_nulls() for column in place):
+        probes = probes.drop_nulls(["chrom", "start"])
+        if probes.is_empty():
+            raise InputError("no row has both a chromosome and a position.")
+        dropped = height - probes.height // len(parts)
+        log.warning("dropped %d of %d rows, which have no chromosome or position", dropped, height)
+    return _one_spelling(probes, place[0])
+
+
+def pick_sample(probes: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Keep the sample called ``name``; a lone sample is given that name."""
+    names = list(dict.fromkeys(_runs(probes["sample"])[1]))
+    if len(names) == 1:
+        return probes if names == [name] else probes.with_columns(sample=pl.lit(name))
+    if name not in names:
+        raise InputError(f"there is no sample '{name}' among {columns.listed(names)}.")
+    return probes.filter(pl.col("sample") == name)
+
+
+def _values_frame(data: Any, sample: Any) -> tuple[pl.DataFrame, Any]:
+    """Values as a frame, and what is left of ``sample`` once it has named a matrix's columns."""
+    if isinstance(data, str | bytes) or not hasattr(data, "__len__"):
+        raise InputError(
+            f"Expected a table or an array of log2 ratios, not {type(data).__name__}. "
+            "To fit a file, read it with rjacgh.read(path)."
+        )
+    shape = getattr(data, "shape", None)
+    if shape != ():
+        _check_size(len(data), 1, len(data))
+    if shape is None:
+        data = np.array(data, dtype=object)
+    if len(data.shape) != 2:
+        return cells.as_series("log2", data).to_frame(), sample
+    _check_size(data.shape[0], data.shape[1], data.size)
+    names = [f"{DEFAULT_SAMPLE}{i + 1}" for i in range(data.shape[1])]
+    if sample is not None and not isinstance(sample, str):
+        names, sample = [str(name) for name in sample], None
+        if not len(names) == len(set(names)) == data.shape[1]:
+            raise InputError(f"'sample' needs a distinct name for each of {data.shape[1]} columns.")
+    return pl.DataFrame(
+        [cells.numbers(cells.as_series(name, data[:, i])) for i, name in enumerate(names)]
+    ), sample
+
+
+def _per_row(name: str, values: Any, table: pl.DataFrame) -> pl.Series:
+    column = cells.as_series(name, values)
+    if len(column) != table.height:
+        raise InputError(
+            f"'{name}' has {len(column):,} values, but there are {table.height:,} log2 ratios. "
+            "The lengths must be equal."
+        )
+    return column
+
+
+def _repeated(name: str, value: str, height: int) -> pl.Series:
+    return pl.Series(name, [value]).new_from_index(0, height)
+
+
+def _runs(column: pl.Series) -> tuple[NDArray[np.int64], list[str]]:
+    """Where each run of equal values starts, then the length; and the value of each run."""
+    if column.is_empty():
+        return np.zeros(1, np.int64), []
+    changes = column.slice(1).ne_missing(column.slice(0, len(column) - 1)).to_numpy()
+    offsets = np.concatenate([[0], np.flatnonzero(changes) + 1, [len(column)]]).astype(np.int64)
+    return offsets, column[offsets[:-1]].to_list()
+
+
+def _id_is_sample(table: pl.DataFrame, roles: Mapping[str, str]) -> bool:
+    """Whether ``ID`` names samples, each of which comes with a genome, rather than probes."""
+    if columns.plain(roles.get("probe", "")) != "id" or "chrom" not in roles:
+        return False
+    ids, chroms = table[roles["probe"]].n_unique(), table[roles["chrom"]].n_unique()
+    pairs = table.n_unique([roles["probe"], roles["chrom"]])
+    return 10 * ids <= table.height and 2 * pairs > ids * chroms
+
+
+def _check_size(probes: int, samples: int, rows: int) -> None:
+    for count, limit, what in (
+        (probes, MAX_PROBES, "probes in a sample"),
+        (samples, MAX_SAMPLES, "samples"),
+        (rows, MAX_ROWS, "values"),
+    ):
+        if count > limit:
+            raise InputError(f"{count:,} {what} are past the limit of {limit:,}. Split the input.")
+
+
+def _sample_names(column: pl.Series) -> pl.Series:
+    names = _labels(cells.text(column), missing=("",))
+    if names.has_nulls():
+        cells.refuse(column, names.is_null(), "every row needs a sample name")
+    if len(names) > min(MAX_SAMPLES, MAX_PROBES):
+        counts = names.unique_counts().to_numpy()
+        _check_size(int(counts.max()), len(counts), len(names))
+    return names.alias("sample")
+
+
+def _labels(column: pl.Series, missing: Sequence[str]) -> pl.Series:
+    """Text with few distinct values, without padding, and null where it is ``missing``."""
+    fixes = {
+        label: None if label.strip().lower() in missing else label.strip()
+        for label in _distinct(column)
+    }
+    return column.replace(fixes) if any(old != new for old, new in fixes.items()) else column
+
+
+def _distinct(column: pl.Series) -> list[str]:
+    changes = column.slice(1).ne_missing(column.slice(0, len(column) - 1))
+    heads = column.slice(1).filter(changes)
+    labels = (heads.unique() if len(heads) > 1000 else heads).to_list()
+    return [label for label in {column[0], *labels} if label is not None]
+
+
+def _place(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
+    """The columns ``chrom``, ``start`` and ``end``."""
+
+    def base_pairs(role: str) -> pl.Series:
+        return cells.positions(table[roles[role]], columns.unit_of(roles[role]) or 1)
+
+    if "chrom" in roles:
+        chrom = _labels(cells.text(table[roles["chrom"]]), cells.MISSING)
+    else:
+        chrom = _repeated("chrom", "1", table.height)
+    if "start" in roles and "end" in roles:
+        start, end = base_pairs("start"), base_pairs("end")
+        if end.has_nulls():
+            end = end.fill_null(start)
+        if (end < start).any():
+            cells.refuse(table[roles["end"]], end < start, "the end lies before the start")
+    elif role := next((role for role in ("pos", "start", "end") if role in roles), None):
+        start = end = base_pairs(role)
+    else:
+        start = end = pl.int_range(1, table.height + 1, eager=True)
+    return [chrom.alias("chrom"), start.alias("start"), end.alias("end")]
+
+
+def _finite(column: pl.Series, minus_infinity: float | None = None) -> pl.Series:
+    values = cells.numbers(column)
+    if np.isfinite(float(values.sum())):  # Then every value is, and nothing is copied.
+        return values
+    return values.set(values == -np.inf, minus_infinity).replace(np.inf, None).fill_nan(None)
+
+
+def _check_weights(column: pl.Series) -> None:
+    weights = cells.numbers(column)
+    bad = (weights < 0) | (weights == np.inf)
+    if bad.any():
+        reason = "a weight is an inverse variance, neither negative nor infinite; 0 ignores a probe"
+        cells.refuse(column, bad, reason)
+
+
+def _one_spelling(probes: pl.DataFrame, chrom: pl.Series) -> pl.DataFrame:
+    """Give each chromosome of a sample the spelling that it has first."""
+    keys = {name: chromosome_key(name) for name in _distinct(chrom)}
+    if len(set(keys.values())) == len(keys):
+        return probes
+    name = pl.col("chrom")
+    return probes.with_columns(name.first().over("sample", name.replace_strict(keys).alias("key")))
