@@ -4,6 +4,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rjacgh.errors import InputError
 
@@ -14,9 +15,16 @@ MISSING = (
 )
 #: Far past the longest known chromosome, and exact as a float.
 MAX_POSITION = 10**15
-#: Fractions in positions that all stay below this are Mb or cM, not base pairs to be rounded.
-_LEAST_BASE_PAIRS = 10_000
+#: Fractions in positions that all stay below this are kb or Mb, not base pairs to be rounded.
+LEAST_BASE_PAIRS = 300_000
+_UNIT_ADVICE = "positions are whole base pairs; convert them, or read with unit='kb' or unit='Mb'"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{3})+$"
+
+
+class CellError(InputError):
+    """A cell cannot be used. ``row`` counts from 0, and lets a reader add the line of its file."""
+
+    row = 0
 
 
 def as_series(name: str, values: Any) -> pl.Series:
@@ -52,14 +60,24 @@ def text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         raise InputError(f"column '{column.name}' holds {column.dtype}, not text or numbers.")
     if column.dtype.is_float():
-        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        array = column.to_numpy()
+        column = pl.Series(column.name, array, nan_to_null=True)
+        if np.all(np.isnan(array) | ((array == array.round()) & (abs(array) < MAX_POSITION))):
+            column = column.cast(pl.Int64)
     return column.cast(pl.String)
+
+
+def nulls(column: pl.Series) -> NDArray[np.bool_]:
+    """Which cells are null."""
+    return column.is_null().to_numpy()
 
 
 def trimmed(column: pl.Series) -> pl.Series:
     """The column as strings without padding, with null for each spelling of a missing value."""
     cells = text(column).str.strip_chars()
-    return cells.set(cells.str.to_lowercase().is_in(MISSING), None)
+    lower = cells.str.to_lowercase()
+    # Some locales spell out NaN after it, in brackets.
+    return cells.set(lower.is_in(MISSING) | lower.str.starts_with("nan ("), None)
 
 
 def numbers(column: pl.Series) -> pl.Series:
@@ -94,7 +112,7 @@ def positions(column: pl.Series, unit: int = 1) -> pl.Series:
     """The column in whole base pairs, for cells that count in ``unit`` base pairs."""
     values = column if column.dtype.is_numeric() else _ungrouped(column, unit)
     if values.dtype != pl.Int64 or unit != 1:
-        values = values.cast(pl.Float64).fill_nan(None) * unit
+        values = pl.Series(values.cast(pl.Float64).to_numpy() * unit, nan_to_null=True)
     low: Any = values.min()
     high: Any = values.max()
     if low is not None and (low < 0 or high > MAX_POSITION):
@@ -102,12 +120,11 @@ def positions(column: pl.Series, unit: int = 1) -> pl.Series:
         refuse(column, bad, f"a position must lie between 0 and {MAX_POSITION:.0e}")
     if values.dtype == pl.Int64:
         return values
-    if unit == 1 and high is not None and high < _LEAST_BASE_PAIRS:
+    if unit == 1 and high is not None and high < LEAST_BASE_PAIRS:
         fractions = values * 2 % 1 != 0  # Midpoints end in .5.
         if fractions.any():
-            advice = "positions are whole base pairs; convert them, or read with unit='kb' or 'Mb'"
-            refuse(column, fractions, advice)
-    return (values + 0.5).floor().cast(pl.Int64)
+            refuse(column, fractions, _UNIT_ADVICE)
+    return (values + 0.5).cast(pl.Int64)
 
 
 def _ungrouped(column: pl.Series, unit: int) -> pl.Series:
@@ -118,6 +135,8 @@ def _ungrouped(column: pl.Series, unit: int) -> pl.Series:
         marks += ","
     if cells.str.contains(r"\..*\.").any():
         marks += "."
+    elif unit == 1 and (dotted := cells.str.contains(r"^[1-9]\d{0,2}\.\d{3}$")).any():
+        refuse(column, dotted, f"a point may mark decimals or thousands here; {_UNIT_ADVICE}")
     grouped = cells.str.contains(rf"^\d{{1,3}}([{marks}]\d{{3}})+([.,]\d{{1,2}})?$")
     plain = cells.str.replace_all(rf"[{marks}](\d{{3}})", "$1")
     return numbers(plain.zip_with(grouped.fill_null(False), cells))
@@ -128,4 +147,6 @@ def refuse(column: pl.Series, bad: pl.Series, reason: str) -> NoReturn:
     rows = bad.arg_true()
     more = f" (and in {len(rows) - 1:,} more rows)" if len(rows) > 1 else ""
     cell = "nothing" if column[rows[0]] is None else repr(column[rows[0]])[:60]
-    raise InputError(f"column '{column.name}' has {cell} in row {rows[0] + 1}{more}: {reason}.")
+    error = CellError(f"column '{column.name}' has {cell} in row {rows[0] + 1}{more}: {reason}.")
+    error.row = rows[0]
+    raise error

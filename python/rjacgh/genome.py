@@ -4,7 +4,21 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-HUMAN_BUILDS = ("hg19", "hg38")
+_HUMAN = (*map(str, range(1, 23)), "X", "Y")
+_LENGTHS = {
+    "hg19": "249250621 243199373 198022430 191154276 180915260 171115067 159138663 146364022 "
+    "141213431 135534747 135006516 133851895 115169878 107349540 102531392 90354753 81195210 "
+    "78077248 59128983 63025520 48129895 51304566 155270560 59373566",
+    "hg38": "248956422 242193529 198295559 190214555 181538259 170805979 159345973 145138636 "
+    "138394717 133797422 135086622 133275309 114364328 107043718 101991189 90338345 83257441 "
+    "80373285 58617616 64444167 46709983 50818468 156040895 57227415",
+}
+#: The length of each human chromosome, by build and key.
+CHROMOSOME_LENGTHS = {
+    build: dict(zip(_HUMAN, map(int, lengths.split()), strict=True))
+    for build, lengths in _LENGTHS.items()
+}
+HUMAN_BUILDS = tuple(CHROMOSOME_LENGTHS)
 
 _PREFIX = re.compile(r"^CHR(?:OM(?:OSOME)?)?[ _-]?(?=.)")
 _NUMBER = re.compile(r"0*([0-9]+)(?:\.0*)?")  # Spreadsheets and pandas turn 1 into 01 or 1.0.

@@ -1,4 +1,8 @@
-"""The probes table: made from frames, arrays and lists, checked, and put in genome order."""
+"""The probes table: made from frames, arrays and lists, checked, and put in genome order.
+
+Frames of numbers and arrays pass through numpy and single-column polars calls only. Whole-frame
+calls enter polars' thread pool, which hangs in a forked child.
+"""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -96,9 +100,11 @@ def in_genome_order(probes: pl.DataFrame) -> tuple[pl.DataFrame, NDArray[np.int6
         backward[offsets[1:-1] - 1] = False
         if not backward.any():
             return probes, offsets
-    rank = pl.col("chrom").cast(pl.Enum(order))
-    probes = probes.sort(rank, "start", maintain_order=True)
-    return probes, _runs(probes["chrom"])[0]
+    rank = {name: i for i, name in enumerate(order)}
+    ranks = np.repeat(np.array([rank[name] for name in names], np.int32), np.diff(offsets))
+    rows = pl.Series(np.lexsort((starts, ranks)))
+    ordered = pl.DataFrame([column.gather(rows) for column in probes])
+    return ordered, np.concatenate([[0], np.bincount(ranks).cumsum()])
 
 
 def as_frame(data: Any) -> pl.DataFrame | None:
@@ -107,9 +113,7 @@ def as_frame(data: Any) -> pl.DataFrame | None:
         return data.collect()
     if isinstance(data, pl.DataFrame):
         return data
-    if hasattr(data, "reset_index") and any(
-        n and columns.role_of(str(n)) for n in data.index.names
-    ):
+    if hasattr(data, "reset_index") and any(n and columns.role(str(n)) for n in data.index.names):
         data = data.reset_index(
             drop=any(n in getattr(data, "columns", ()) for n in data.index.names)
         )
@@ -126,31 +130,35 @@ def as_frame(data: Any) -> pl.DataFrame | None:
 
 def layout(
     table: pl.DataFrame, given: Mapping[str, str], covariates: Sequence[str] = ()
-) -> tuple[dict[str, str], list[str]]:
-    """The column for each role and, if the table is wide, the columns that are samples."""
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The column for each role and, if the table is wide, for each sample."""
     roles = columns.find_roles(table.columns, given)
     if "log2" in roles:
         if "sample" not in roles and _id_is_sample(table, roles):
             roles["sample"] = roles.pop("probe")
-        return roles, []
+        return roles, {}
     taken = [*roles.values(), *(columns.find_column(table.columns, c) for c in covariates)]
-    values = columns.value_columns(table, taken)
+    values = columns.sample_columns(table, taken)
+    unnamed = [name for name in values.values() if columns.is_value(name)]
     if "sample" in roles:
-        values = [name for name in values if columns.plain(name) in ("value", "y")] or values
-    if not values or ("sample" in roles and len(values) > 1):
+        unnamed = unnamed or list(values.values())
+    if len(unnamed) == 1 and ("sample" in roles or len(values) == 1):
+        return roles | {"log2": unnamed[0]}, {}
+    if not values or "sample" in roles:
         raise InputError(
             f"cannot tell which column holds the log2 ratios, among {columns.listed(table.columns)}"
             ". Name it 'log2', or give each sample a column of numbers."
         )
-    return (roles | {"log2": values[0]}, []) if "sample" in roles else (roles, values)
+    return roles, values
 
 
 def assemble(
     table: pl.DataFrame,
     roles: Mapping[str, str],
-    values: Sequence[str],
+    values: Mapping[str, str],
     covariates: Sequence[str] = (),
     name: str = DEFAULT_SAMPLE,
+    source: str = "probes",
 ) -> pl.DataFrame:
     """Check and convert the columns that `layout` found, and stack those of a wide table."""
     height = table.height
@@ -171,27 +179,45 @@ def assemble(
     if "sample" in roles:
         samples = [(_sample_names(table[roles["sample"]]), roles["log2"])]
     else:
-        named = zip(values, values, strict=True) if values else [(name, roles["log2"])]
+        named = (values or {name: roles["log2"]}).items()
         samples = [(_repeated("sample", label, height), column) for label, column in named]
-    parts = [
-        pl.DataFrame([label, *place, _finite(table[column], EMPTY_BIN).alias("log2"), *extras])
-        for label, column in samples
-    ]
-    probes = pl.concat(parts, rechunk=False) if len(parts) > 1 else parts[0]
+    stacked: list[pl.Series] = []
+    for label, column in samples:
+        part = [label, *place, _finite(table[column], EMPTY_BIN).alias("log2"), *extras]
+        if stacked:
+            for whole, piece in zip(stacked, part, strict=True):
+                whole.append(piece)
+        else:
+            stacked = [piece.clone() for piece in part]
     if any(column.has_nulls() for column in place):
-        probes = probes.drop_nulls(["chrom", "start"])
-        if probes.is_empty():
+        placed = ~(cells.nulls(place[0]) | cells.nulls(place[1]))
+        if not placed.any():
             raise InputError("no row has both a chromosome and a position.")
-        dropped = height - probes.height // len(parts)
-        log.warning("dropped %d of %d rows, which have no chromosome or position", dropped, height)
+        dropped = height - placed.sum()
+        log.warning("%s: dropped %d rows without a chromosome or position", source, dropped)
+        keep = pl.Series(np.tile(placed, len(samples)))
+        stacked = [column.filter(keep) for column in stacked]
+    probes = pl.DataFrame(stacked)
     return _one_spelling(probes, place[0])
+
+
+def distinct(column: pl.Series) -> list[str]:
+    """The distinct labels of a column, in order of appearance; quick where they come in runs."""
+    changes = column.slice(1).ne_missing(column.slice(0, len(column) - 1))
+    heads = column.slice(1).filter(changes)
+    labels = (heads.unique(maintain_order=True) if len(heads) > 1000 else heads).to_list()
+    return [label for label in dict.fromkeys([column[0], *labels]) if label is not None]
 
 
 def pick_sample(probes: pl.DataFrame, name: str) -> pl.DataFrame:
     """Keep the sample called ``name``; a lone sample is given that name."""
-    names = list(dict.fromkeys(_runs(probes["sample"])[1]))
+    names = distinct(probes["sample"])
     if len(names) == 1:
-        return probes if names == [name] else probes.with_columns(sample=pl.lit(name))
+        return (
+            probes
+            if names == [name]
+            else probes.with_columns(_repeated("sample", name, probes.height))
+        )
     if name not in names:
         raise InputError(f"there is no sample '{name}' among {columns.listed(names)}.")
     return probes.filter(pl.col("sample") == name)
@@ -278,16 +304,9 @@ def _labels(column: pl.Series, missing: Sequence[str]) -> pl.Series:
     """Text with few distinct values, without padding, and null where it is ``missing``."""
     fixes = {
         label: None if label.strip().lower() in missing else label.strip()
-        for label in _distinct(column)
+        for label in distinct(column)
     }
     return column.replace(fixes) if any(old != new for old, new in fixes.items()) else column
-
-
-def _distinct(column: pl.Series) -> list[str]:
-    changes = column.slice(1).ne_missing(column.slice(0, len(column) - 1))
-    heads = column.slice(1).filter(changes)
-    labels = (heads.unique() if len(heads) > 1000 else heads).to_list()
-    return [label for label in {column[0], *labels} if label is not None]
 
 
 def _place(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
@@ -303,21 +322,23 @@ def _place(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
     if "start" in roles and "end" in roles:
         start, end = base_pairs("start"), base_pairs("end")
         if end.has_nulls():
-            end = end.fill_null(start)
+            filled = np.where(cells.nulls(end), start.to_numpy(), end.to_numpy())
+            end = pl.Series(filled, nan_to_null=True).cast(pl.Int64)
         if (end < start).any():
             cells.refuse(table[roles["end"]], end < start, "the end lies before the start")
     elif role := next((role for role in ("pos", "start", "end") if role in roles), None):
         start = end = base_pairs(role)
     else:
-        start = end = pl.int_range(1, table.height + 1, eager=True)
+        start = end = pl.Series(np.arange(1, table.height + 1, dtype=np.int64))
     return [chrom.alias("chrom"), start.alias("start"), end.alias("end")]
 
 
-def _finite(column: pl.Series, minus_infinity: float | None = None) -> pl.Series:
+def _finite(column: pl.Series, minus_infinity: float = np.nan) -> pl.Series:
     values = cells.numbers(column)
     if np.isfinite(float(values.sum())):  # Then every value is, and nothing is copied.
         return values
-    return values.set(values == -np.inf, minus_infinity).replace(np.inf, None).fill_nan(None)
+    array = np.nan_to_num(values.to_numpy(), nan=np.nan, posinf=np.nan, neginf=minus_infinity)
+    return pl.Series(column.name, array, nan_to_null=True)
 
 
 def _check_weights(column: pl.Series) -> None:
@@ -330,8 +351,10 @@ def _check_weights(column: pl.Series) -> None:
 
 def _one_spelling(probes: pl.DataFrame, chrom: pl.Series) -> pl.DataFrame:
     """Give each chromosome of a sample the spelling that it has first."""
-    keys = {name: chromosome_key(name) for name in _distinct(chrom)}
+    keys = {name: chromosome_key(name) for name in distinct(chrom)}
     if len(set(keys.values())) == len(keys):
         return probes
-    name = pl.col("chrom")
-    return probes.with_columns(name.first().over("sample", name.replace_strict(keys).alias("key")))
+    samples, chroms = (probes[name].to_list() for name in ("sample", "chrom"))
+    first: dict[tuple[str, str], str] = {}
+    spelled = [first.setdefault((s, keys[c]), c) for s, c in zip(samples, chroms, strict=True)]
+    return probes.with_columns(pl.Series("chrom", spelled))

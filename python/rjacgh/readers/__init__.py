@@ -1,0 +1,262 @@
+"""Files to tables: `read` for probes, and `read_table` for sample sheets and the like."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from rjacgh import cells, probes
+from rjacgh import columns as names
+from rjacgh.errors import InputError
+from rjacgh.readers import files, places, scales, text
+from rjacgh.readers.files import Source
+from rjacgh.readers.formats import FORMATS, Format, recognise
+from rjacgh.readers.scales import SCALES
+from rjacgh.readers.table import Table
+
+__all__ = ["FORMATS", "SCALES", "read", "read_table"]
+
+log = logging.getLogger(__name__)
+
+#: What programs add to a sample's name to make a file's.
+_SUFFIXES = re.compile(
+    r"(?i)(\.denoisedCR|\.standardizedCR|\.correctedDepth|\.cna|(\.bam)?_ratio|_segMNT)?"
+    r"\.[a-z]\w{0,7}$"
+)
+
+
+@dataclass(frozen=True)
+class _Options:
+    format: str | None
+    scale: str | None
+    unit: str | None
+    positions: Table | None
+    columns: Mapping[str, str]
+    covariates: Sequence[str]
+
+
+def read(
+    path: Source,
+    *,
+    format: str | None = None,
+    scale: str | None = None,
+    unit: str | None = None,
+    normal: Source | None = None,
+    positions: Source | None = None,
+    columns: Mapping[str, str] | None = None,
+    sample: str | None = None,
+    covariates: Sequence[str] = (),
+    table: str | None = None,
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """Read a file of probes or bins. What is dropped or rescaled is logged as a warning.
+
+    Parameters
+    ----------
+    path
+        Text (plain, gzip, bzip2 or xz), xlsx, Parquet or an R file.
+    format
+        One of `FORMATS`. By default it is recognised from the content.
+    scale
+        "log2", "log10", "ln", "linear" or "copies", where the format does not settle it.
+    unit
+        Of the positions: "bp", "kb" or "Mb".
+    normal
+        For read counts: the sample of this file, or the file, whose counts to divide by.
+    positions
+        A map from probe names to positions, such as a PFB file or a GEO platform table.
+    columns
+        Columns with unusual names, by role: ``{"chrom": "LG", "log2": "M"}``. The roles are
+        sample, chrom, pos, start, end, log2, weight, gc and probe.
+    sample
+        The sample to keep among several, or the name for the only one.
+    covariates
+        Further numeric columns to keep.
+    table
+        The sheet or R object to read. By default, all that hold probes.
+    encoding
+        Of text that is not UTF-8.
+
+    Returns
+    -------
+    polars.DataFrame
+        ``sample chrom start end log2``, then any of ``probe weight gc`` and the covariates.
+        Coordinates are 1-based and closed, and rows are in the file's order.
+    """
+    given = dict(columns or {})
+    _check_choice("format", format, FORMATS)
+    _check_choice("scale", scale, SCALES)
+    for role in given:
+        _check_choice("A key of columns", role, names.NAMES)
+    if normal is not None and scale not in (None, "counts"):
+        raise InputError(f"normal= divides read counts, so it cannot go with scale={scale!r}.")
+    options = _Options(
+        format,
+        scale if normal is None else "counts",
+        unit,
+        None if positions is None else files.largest(files.open_tables(positions, header=True)),
+        given,
+        [covariates] if isinstance(covariates, str) else covariates,
+    )
+    labels = [given[role] for role in names.LABEL_ROLES if role in given]
+
+    def load(path: Source, table: str | None) -> tuple[pl.DataFrame, Table]:
+        found = files.open_tables(
+            path, table=table, labels=labels, header=bool(given or positions), encoding=encoding
+        )
+        return _read_all(found, options, raw=normal is not None), found[0]
+
+    result, first = load(path, table)
+    if normal is not None:
+        is_normal = result["sample"] == os.fspath(normal)
+        if is_normal.any() and not is_normal.all():
+            result, reference = result.filter(~is_normal), result.filter(is_normal)
+        else:
+            reference = load(normal, None)[0]
+    with replace(first, lines=None).locating_errors():
+        if normal is not None:
+            result = scales.divide(result, reference, first.source)
+        return result if sample is None else probes.pick_sample(result, sample)
+
+
+def read_table(
+    path: Source, *, table: str | None = None, encoding: str | None = None
+) -> pl.DataFrame:
+    """Read any table with a header, as tolerantly as `read`, but with no meaning for its columns.
+
+    Cells lose their padding, and missing ones are null. Columns of numbers become Int64 or
+    Float64; the first column and those that name samples, probes or chromosomes stay text, so
+    that ``007`` is kept. Of several sheets or R objects, the largest is read.
+    """
+    opened = files.open_tables(path, table=table, labels=[0], header=True, encoding=encoding)
+    found = files.largest(opened)
+    with found.locating_errors():
+        typed = [_typed(column, is_label=i == 0) for i, column in enumerate(found.frame)]
+        text.check_decoded([*found.frame.columns, *(typed[0].drop_nulls() if typed else ())])
+    # Spreadsheets leave empty columns without a name.
+    return pl.DataFrame(
+        [c for c in typed if c.null_count() < len(c) or not re.fullmatch(r"column\d+", c.name)]
+    )
+
+
+def _typed(column: pl.Series, is_label: bool) -> pl.Series:
+    if is_label or names.role(column.name) in names.LABEL_ROLES:
+        labels = cells.text(column).str.strip_chars()
+        return labels.set(labels == "", None)
+    if column.dtype != pl.String and not column.dtype.is_float():
+        return column
+    try:
+        values = cells.numbers(column).fill_nan(None)
+    except InputError:
+        return cells.trimmed(column)
+    whole = values.cast(pl.Int64, strict=False)
+    return whole if whole.eq_missing(values).all() and whole.count() else values
+
+
+def _check_choice(option: str, value: str | None, choices: Mapping[str, object]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def _read_all(tables: list[Table], options: _Options, raw: bool) -> pl.DataFrame:
+    """The probes of each sheet or R object that has positions, or else of the only table."""
+    placed = [t for t in tables if "chrom" in names.find_roles(t.frame.columns)]
+    chosen = placed or [files.largest(tables)]
+    if skipped := [t.name for t in tables if not any(t is each for each in chosen)]:
+        log.warning("%s: skipped the tables %s", chosen[0].source, names.listed(skipped))
+    parts = [
+        _read_one(t, t.name if len(chosen) > 1 else _SUFFIXES.sub("", t.file), options, raw)
+        for t in chosen
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    samples = [name for part in parts for name in probes.distinct(part["sample"])]
+    if len(set(samples)) < len(samples):
+        raise InputError(
+            f"{chosen[0].source}: the tables {names.listed(t.name for t in chosen)} share sample "
+            "names. Choose one with table=."
+        )
+    return pl.concat(parts, how="diagonal")
+
+
+def _read_one(table: Table, name: str, options: _Options, raw: bool) -> pl.DataFrame:
+    """One table's probes. With ``raw``, the column ``log2`` keeps the file's own scale."""
+    with table.locating_errors():
+        if table.frame.is_empty():
+            raise InputError("there are no probes: the table has no rows.")
+        form = FORMATS[options.format] if options.format else recognise(table)
+        zero_based = form.zero_based(table)
+        if found := re.search(form.sample, table.preamble):
+            name = found[1].strip(" ,;")
+        table = form.prepare(table)
+    with table.locating_errors():
+        table, roles, samples = _arrange(table, form, options)
+        values = list(samples.values()) or [roles["log2"]]
+        table = table.with_columns(*(cells.numbers(table.frame[column]) for column in values))
+        scale = options.scale or scales.settle(table, values, form.scale)
+        result = probes.assemble(
+            table.frame, roles, samples, options.covariates, name or table.file, table.source
+        )
+        text.check_decoded(samples or probes.distinct(result["sample"]))
+        if options.unit is None and places.look_like_kilobases(result["chrom"], result["end"]):
+            raise InputError(
+                "its positions end where human chromosomes do in kb, not in base pairs. State "
+                "the unit with unit='kb' or unit='bp' (--unit)."
+            )
+        if zero_based:
+            start, end = result["start"] + 1, result["end"]
+            result = result.with_columns(start, end.zip_with(end >= start, start))
+        if not form.all_contigs:
+            result = places.nuclear(result, table.source)
+        shifted = ", with 0-based starts" if zero_based else ""
+        log.info("%s: %d values, read as %s%s", table.source, result.height, form.title, shifted)
+        return result if raw else scales.to_log2(result, scale, table.source)
+
+
+def _arrange(
+    table: Table, form: Format, options: _Options
+) -> tuple[Table, dict[str, str], dict[str, str]]:
+    """The table with its positions in columns, the column for each role, and for each sample."""
+    given = {
+        role: table.names[found]
+        for role, choices in form.columns.items()
+        if (found := next(filter(table.has, choices), None))
+    } | dict(options.columns)
+    if not table.has_header and table.frame.width == 1:
+        table = replace(table, frame=table.frame.to_series().alias("value").to_frame())
+    if options.positions is None:
+        table = places.with_loci(table, given)
+    else:
+        probe = names.find_roles(table.frame.columns, given).get("probe")
+        table = places.with_positions(table, probe, options.positions)
+    roles, samples = probes.layout(table.frame, given, options.covariates)
+    used = {*roles.values(), *samples.values(), *options.covariates}
+    unused = [name for name in table.frame.columns if name not in used]
+    if samples and unused:
+        log.info("%s: not samples: the columns %s", table.source, names.listed(unused))
+    _check_placed(table, roles, unused, stated="log2" in options.columns)
+    if options.unit is not None:
+        table, roles = places.in_base_pairs(table, roles, options.unit)
+    for role, column in roles.items():
+        if role in places.PLACE_ROLES and (names.unit_of(column) or 1) > 1:
+            log.warning("%s: converted '%s' to base pairs", table.source, column)
+    return table, roles, samples
+
+
+def _check_placed(table: Table, roles: Mapping[str, str], unused: list[str], stated: bool) -> None:
+    """Go without chromosomes or positions only where no column or map could hold them."""
+    lacks = {"chromosomes": "chrom" not in roles, "positions": not roles.keys() & {"pos", "start"}}
+    lacking = " or ".join(what for what, absent in lacks.items() if absent)
+    if not lacking:
+        return
+    if not stated and (unused or "probe" in roles):
+        raise InputError(
+            f"found no {lacking} among the columns {names.listed(table.frame.columns)}. Give a "
+            "map of the probes' positions with positions= (--positions), such as a PFB file or a "
+            "GEO platform table, or name the columns with columns= (--column)."
+            + scales.geo_notes(table)
+        )
+    log.warning("%s: has no %s, so its rows are taken as one run of probes", table.source, lacking)

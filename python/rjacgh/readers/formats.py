@@ -1,0 +1,311 @@
+"""The formats of probe files: how each is recognised, and what its columns and numbers mean."""
+
+import logging
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from rjacgh import cells, columns
+from rjacgh.errors import InputError
+from rjacgh.probes import EMPTY_BIN, distinct
+from rjacgh.readers import places, wig
+from rjacgh.readers.table import Table
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Format:
+    """What sets a format apart from a plain table, which is 1-based with the usual column names."""
+
+    title: str
+    matches: Callable[[Table], object]
+    #: Roles whose columns have unusual names: the plain names to look for, best first.
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: A key of `scales.SCALES`, "ask", or how to judge the values: "igv", "track" or None.
+    scale: str | None = None
+    zero_based: Callable[[Table], object] = lambda table: False
+    #: Drops controls, marks missing values and the like.
+    prepare: Callable[[Table], Table] = lambda table: table
+    #: Finds the sample's name in the lines above the header.
+    sample: str = r"(?!)"
+    #: Whether to keep the mitochondrion, chromosome 0 and unplaced contigs.
+    all_contigs: bool = False
+
+
+def _always(table: Table) -> bool:
+    return True
+
+
+def _starts_with(table: Table, *names: str) -> bool:
+    return tuple(map(columns.plain, table.frame.columns[: len(names)])) == names
+
+
+def _igv_zero_based(table: Table) -> bool:
+    return not re.search(r"(?m)^#track.*\bcoords=1", table.preamble)
+
+
+def _bed_columns(table: Table, width: int) -> bool:
+    """Whether a table without a header is chromosome, start, end and more, up to a number."""
+    if table.has_header or table.frame.width < width:
+        return False
+    top = table.frame.head(100)
+    numeric = all(cells.is_numeric(top.to_series(i)) for i in (1, 2, width - 1))
+    return numeric and 2 * top.n_unique(top.columns[:2]) > top.height
+
+
+def _flagged(table: Table, *flags: str) -> Table:
+    """Give weight 0 to the rows that the scanner flagged."""
+    bad = np.zeros(table.frame.height, bool)
+    for flag in filter(table.has, flags):
+        bad |= cells.numbers(table[flag]).to_numpy() == 1
+    if not bad.any():
+        return table
+    log.warning("%s: gave weight 0 to %d flagged spots", table.source, bad.sum())
+    return table.with_columns(pl.Series("weight", 1.0 - bad))
+
+
+def _agilent(table: Table) -> Table:
+    if table.has("controltype"):
+        real = (cells.numbers(table["controltype"]) == 0).fill_null(False)
+        log.warning("%s: dropped %d control spots", table.source, len(real) - real.sum())
+        table = table.filter(real)
+    flags = (f"{dye}is{flag}" for dye in "gr" for flag in ("saturated", "featnonunifol"))
+    return _flagged(table, *flags, "ismanualflag")
+
+
+def _cnvkit(table: Table) -> Table:
+    """A bin without reads is empty, even where normalisation has moved it far from -20."""
+    if not table.has("depth"):
+        return table
+    log2 = cells.numbers(table["log2"])
+    moved = ((cells.numbers(table["depth"]) == 0) & (log2 >= -15)).fill_null(False)
+    if not moved.any():
+        return table
+    log.warning("%s: marked %d bins of depth 0 as empty", table.source, moved.sum())
+    return table.with_columns(log2.set(moved, EMPTY_BIN))
+
+
+def _affymetrix(table: Table) -> Table:
+    """ChAS numbers X 24 and Y 25, and has no 23."""
+    chrom = cells.text(table["chromosome"])
+    present = set(distinct(chrom))
+    if present & {"23", "X"} or not present & {"24", "25"}:
+        return table
+    log.warning("%s: chromosomes 24 and 25 are Affymetrix's X and Y; renamed them", table.source)
+    return table.with_columns(chrom.replace({"24": "X", "25": "Y"}))
+
+
+def _nimblegen(table: Table) -> Table:
+    """``SEQ_ID`` may name the tiled region, as in ``chr1:1-247249719``."""
+    if table.has("chromosome") or not table.has("seqid"):
+        return table
+    return table.with_columns(cells.text(table["seqid"]).str.replace(":.*", ""))
+
+
+def _freec(table: Table) -> Table:
+    """-1 is missing. Bins have no end: exomes give it in ``Gene``, and genomes have one width."""
+    ratio, start = cells.numbers(table["ratio"]), cells.positions(table["start"])
+    if (missing := (ratio == -1).fill_null(False)).any():
+        log.warning("%s: %d ratios of -1 are missing values", table.source, missing.sum())
+    steps = start.head(10_000).diff().drop_nulls()
+    window = int(np.median(steps.to_numpy())) if len(steps) else 1
+    end = start + (window - 1 if window > 0 and 2 * (steps == window).sum() > len(steps) else 0)
+    if table.has("gene"):
+        end = cells.positions(places.split_loci(table["gene"])["end"]).fill_null(end)
+    return table.with_columns(ratio.set(missing, None), end.alias("end"))
+
+
+def _one_track(table: Table) -> Table:
+    if re.search(r'description="(calls|segments)"', table.preamble):
+        raise InputError(f"{_SEGMENTS} In QDNAseq, export type='copynumber'.")
+    if table.frame.to_series(1).has_nulls() and any(
+        name.startswith("track") for name in distinct(cells.text(table.frame.to_series(0)))
+    ):
+        raise InputError("holds several tracks. Give each a file of its own.")
+    return table
+
+
+def _named(*names: str) -> Callable[[Table], Table]:
+    """Name the first columns of a table without a header, and drop the others."""
+
+    def prepare(table: Table) -> Table:
+        if table.frame.width < len(names):
+            raise InputError(f"this format has the columns {', '.join(names)}; some are missing.")
+        first = _one_track(table).frame.get_columns()
+        return replace(table, frame=pl.DataFrame(dict(zip(names, first, strict=False))))
+
+    return prepare
+
+
+def _renamed(*names: str) -> Callable[[Table], Table]:
+    """Name the first columns, which IGV knows by their place."""
+
+    def prepare(table: Table) -> Table:
+        if table.frame.width <= len(names) or set(names) & set(table.frame.columns[len(names) :]):
+            raise InputError(f"this format has the columns {', '.join(names)}, then the samples.")
+        renames = dict(zip(table.frame.columns, names, strict=False))
+        return replace(table, frame=table.frame.rename(renames))
+
+    return prepare
+
+
+#: The first that matches is taken. docs/input.md describes each.
+FORMATS = {
+    "agilent": Format(
+        "Agilent Feature Extraction",
+        lambda t: t.has("logratio") and (t.has("systematicname") or t.has("logratioerror")),
+        {"log2": ("logratio",), "probe": ("probename",)},
+        "log10",
+        prepare=_agilent,
+    ),
+    "cnn": Format(
+        "CNVkit coverage",
+        lambda t: t.ends(".cnn") and t.has("depth"),
+        {"log2": ("depth",), "probe": ("gene",)},
+        "counts",
+        _always,
+    ),
+    "cnvkit": Format(
+        "CNVkit bins",
+        lambda t: t.has("chromosome", "start", "end", "log2") and (t.has("gene") or t.ends(".cnr")),
+        {"probe": ("gene",)},
+        zero_based=_always,
+        prepare=_cnvkit,
+    ),
+    "gatk": Format(
+        "GATK copy ratios or counts",
+        lambda t: t.has("contig", "start", "end") and (t.has("log2copyratio") or t.has("count")),
+        sample=r"(?m)^@RG.*?[\t,;]\"?SM:([^\t\r\n\"]+)",
+    ),
+    "freec": Format(
+        "Control-FREEC ratios",
+        lambda t: t.has("chromosome", "start", "ratio", "medianratio"),
+        {"log2": ("ratio",)},
+        "linear",
+        prepare=_freec,
+    ),
+    "ichorcna": Format(
+        "ichorCNA corrected depth", lambda t: t.has("log2tnratiocorrected") or t.ends(".cna.seg")
+    ),
+    "illumina": Format(
+        "Illumina FinalReport or PennCNV signal",
+        lambda t: any(name.endswith("logrratio") for name in t.names),
+        {"probe": ("snpname", "name")},
+    ),
+    "affymetrix": Format(
+        "Affymetrix export",
+        lambda t: t.has("probesetname", "chromosome"),
+        prepare=_affymetrix,
+    ),
+    "nimblegen": Format(
+        "NimbleGen ratios",
+        lambda t: t.has("ratiocorrected") or t.has("seqid", "probeid", "ratio"),
+        {"log2": ("ratiocorrected", "ratio")},
+        "log2",
+        prepare=_nimblegen,
+    ),
+    "sproc": Format(
+        "UCSF SPROC", lambda t: t.has("log2rat", "badp"), prepare=lambda t: _flagged(t, "badp")
+    ),
+    "glad": Format(
+        "GLAD profile", lambda t: t.has("posorder", "posbase"), prepare=places.settle_kilobases
+    ),
+    "geo": Format("GEO series matrix", lambda t: t.has("idref"), {"probe": ("idref",)}, "ask"),
+    "cn": Format(
+        "IGV copy number",
+        lambda t: t.ends(".cn") or _starts_with(t, "snp", "chromosome", "physicalposition"),
+        scale="igv",
+        zero_based=_igv_zero_based,
+        prepare=_renamed("probe", "chrom", "pos"),
+    ),
+    "igv": Format(
+        "IGV table",
+        lambda t: t.ends(".igv") or _starts_with(t, "chromosome", "start", "end", "feature"),
+        scale="igv",
+        zero_based=_igv_zero_based,
+        prepare=_renamed("chrom", "start", "end", "probe"),
+    ),
+    "qdnaseq": Format(
+        "QDNAseq export", lambda t: _starts_with(t, "feature", "chromosome", "start", "end")
+    ),
+    "wig": Format("WIG", lambda t: t.preamble.startswith(wig.DECLARATIONS), scale="track"),
+    "bedgraph": Format(
+        "bedGraph",
+        lambda t: t.frame.width == 4 and _bed_columns(t, 4),
+        scale="track",
+        zero_based=_always,
+        prepare=_named("chrom", "start", "end", "value"),
+    ),
+    "bed": Format(
+        "BED with values as scores",
+        lambda t: _bed_columns(t, 5) and not cells.is_numeric(t.frame.to_series(3).head(100)),
+        scale="track",
+        zero_based=_always,
+        prepare=_named("chrom", "start", "end", "probe", "value"),
+        sample=r'(?m)^track name="([^"]+)" description="copynumber"',
+    ),
+    "table": Format(
+        "table",
+        _always,
+        zero_based=lambda t: t.has("chromstart") or t.ends(".bed", ".bedgraph"),
+        all_contigs=True,
+    ),
+}
+
+_SEGMENTS = (
+    "holds segments or calls, which have lost the noise that the model needs. Give the probes or "
+    "bins that they were made from, such as CNVkit's .cnr or GATK's denoisedCR.tsv."
+)
+_PROBE_COUNTS = {"nummark", "numprobes", "nprobes", "probes", "nummarkers", "numpointscopyratio"}
+_SEGMENT_MEANS = {"segmean", "segmentmean", "segmedianlogr", "cnlrmedian", "meanlog2copyratio"}
+
+
+def _is_segments(table: Table) -> bool:
+    if table.ends(".cna.seg"):
+        return False
+    if not table.has_header and "numsnp=" in str(table.frame.head(1).rows()):  # PennCNV's calls
+        return True
+    has_ratios = any(map(columns.says_log2, table.frame.columns))
+    return (
+        table.ends(".seg", ".cns", ".seg.txt")
+        or ("end" in columns.find_roles(table.names) and bool(_PROBE_COUNTS & set(table.names)))
+        or (not has_ratios and bool(_SEGMENT_MEANS & set(table.names)))
+    )
+
+
+_REFUSALS: list[tuple[Callable[[Table], object], str]] = [
+    (_is_segments, _SEGMENTS),
+    (lambda t: t.preamble.startswith("##fileformat=VCF"), f"is a VCF file. It {_SEGMENTS}"),
+    (
+        lambda t: t.has("probeid", "pm") or (t.has("gprocessedsignal") and not t.has("logratio")),
+        "holds the raw intensities of one channel, from which no ratio can be formed. Export "
+        "normalised ratios, such as NimbleScan's segMNT file.",
+    ),
+    (
+        lambda t: t.has("id") and (t.has("spotid") or t.has("chromosomallocation")),
+        "is a GEO platform table, which has positions but no values. Read the series matrix, with "
+        "this file as positions=.",
+    ),
+    (
+        lambda t: t.has("snpname") and "[Data]" in t.preamble and not t.has("logrratio"),
+        "is an Illumina report without ratios. Export it again with the column 'Log R Ratio'.",
+    ),
+]
+
+
+def recognise(table: Table) -> Format:
+    """The format of a table, or an error that says what it is if it holds no probes."""
+    for matches, reason in _REFUSALS:
+        if matches(table):
+            raise InputError(reason)
+    found = next(each for each in FORMATS.values() if each.matches(table))
+    if found is FORMATS["table"] and not table.has_header and table.frame.width > 1:
+        raise InputError(
+            "has no header that names its columns, and is not bedGraph, BED with values or WIG. "
+            "If it holds probes and not genes or bands, add a header such as 'chrom pos log2'."
+        )
+    return found

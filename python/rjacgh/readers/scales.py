@@ -1,0 +1,154 @@
+"""The scale of a file's values: settled by its format, stated by the user, or asked for."""
+
+import logging
+import math
+import re
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from rjacgh import cells, columns
+from rjacgh.errors import InputError
+from rjacgh.genome import matching_keys
+from rjacgh.probes import EMPTY_BIN, distinct
+from rjacgh.readers.table import Table
+
+log = logging.getLogger(__name__)
+
+SCALES = {
+    "log2": "log2 ratios",
+    "log10": "log10 ratios",
+    "ln": "natural logs of ratios",
+    "linear": "linear ratios, where 1 is normal",
+    "copies": "copy numbers, where 2 is normal",
+    "counts": "read counts or depths",
+}
+_LOG_FACTORS = {"log10": math.log2(10), "ln": math.log2(math.e)}
+_NORMAL_LEVELS = {"linear": 1, "copies": 2}
+_ASK = (
+    "State the scale with scale= (--scale): 'log2', 'log10', 'ln', 'linear' (1 is normal) or "
+    "'copies' (2 is normal)."
+)
+_COUNTS = (
+    "Read counts and depths are not ratios: give a normal sample to divide by, with normal= "
+    "(--normal)."
+)
+#: No reads are evidence of a loss only in a bin that should have had this many.
+_LEAST_EXPECTED_READS = 5
+
+
+def settle(table: Table, names: Collection[str], rule: str | None) -> str:
+    """The scale of the columns ``names`` under a format's rule, or an error that asks for it."""
+    if rule in SCALES:
+        return rule
+    if rule == "ask":
+        raise InputError(f"GEO leaves the scale to the submitter. {_ASK}{geo_notes(table)}")
+    found = {_scale_of(table.frame[name], rule) for name in names} - {None}
+    if len(found) > 1:
+        raise InputError(f"its columns seem to be on different scales. {_ASK}")
+    return next(iter(found), None) or "log2"
+
+
+def geo_notes(table: Table) -> str:
+    """What a series matrix says about its own values."""
+    notes = ""
+    if re.search(r'(?m)^!Sample_channel_count\W+1"?\s', table.preamble):
+        notes += " Its arrays have one channel, so it may hold intensities, which are not ratios."
+    if said := re.search(r'(?m)^!Sample_data_processing\W+([^"\t\n]{1,300})', table.preamble):
+        notes += f" It says: {said[1]!r}."
+    return notes
+
+
+def _scale_of(column: pl.Series, rule: str | None) -> str | None:
+    if named := re.search(r"log[ _]?10|(?<![a-z])ln[ ._]?ratio", column.name.lower()):
+        return "log10" if named[0].startswith("log") else "ln"
+    values = column.to_numpy()[:: 1 + len(column) // 5000]
+    # -1 often stands for a missing linear value, and 0 for a bin without reads.
+    values = values[np.isfinite(values) & (values != -1) & (values != 0)]
+    if not len(values):
+        return None
+    median, negative = float(np.median(values)), float(np.mean(values < 0))
+    if columns.says_log2(column.name):
+        doubtful = median > 3 and len(values) >= 20  # The log of a depth or an intensity.
+    elif rule == "track" or columns.is_value(column.name):
+        doubtful = (negative < 0.02 and median > 0.5) or (negative == 0 and len(values) >= 200)
+    else:
+        doubtful = negative < 0.02 and median > 0.5
+    if not doubtful:
+        return "log2"
+    if rule == "igv" and negative == 0 and 1.5 < median < 6:
+        return "copies"
+    found = f"column '{column.name}' has median {median:.4g} and next to no negative values"
+    if median > 3 or ((values == values.round()).all() and values.max() > 20):
+        raise InputError(
+            f"{found}, so it holds counts or intensities, not log2 ratios. {_COUNTS} Otherwise, "
+            f"remove the column if it is not a sample. {_ASK}"
+        )
+    raise InputError(f"{found}, so it does not look like log2 ratios. {_ASK}")
+
+
+def to_log2(probes: pl.DataFrame, scale: str, source: str) -> pl.DataFrame:
+    """Convert the column ``log2`` from ``scale``. A ratio of 0 is an empty bin; below, missing."""
+    if scale == "log2":
+        return probes
+    if scale == "counts":
+        raise InputError(_COUNTS)
+    values = probes["log2"].to_numpy()
+    notes = ""
+    if scale in _LOG_FACTORS:
+        with np.errstate(over="ignore"):
+            log2 = np.where(values == EMPTY_BIN, EMPTY_BIN, values * _LOG_FACTORS[scale])
+    else:
+        zero, negative = np.count_nonzero(values == 0), np.count_nonzero(values < 0)
+        if 4 * np.count_nonzero((values < 0) & (values != -1)) > len(values):
+            raise InputError(f"{negative:,} values are negative, so they are not {SCALES[scale]}.")
+        log2 = _log2(values / _NORMAL_LEVELS[scale])
+        if zero or negative:
+            notes = f"; {zero} zeros are empty bins and {negative} negative values are missing"
+    log.warning("%s: converted to log2 from %s%s", source, SCALES[scale], notes)
+    log2[np.isinf(log2)] = np.nan
+    return probes.with_columns(pl.Series("log2", log2, nan_to_null=True))
+
+
+def _log2(ratios: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log2: np.ndarray = np.log2(ratios)
+    log2[ratios == 0] = EMPTY_BIN
+    return log2
+
+
+def divide(tumours: pl.DataFrame, normal: pl.DataFrame, source: str) -> pl.DataFrame:
+    """Log2 ratios of counts (in ``log2``) to a normal's in the same bins, with median 0.
+
+    A bin with fewer reads than usual in the normal is noisier, and gets less weight in proportion.
+    """
+    for counts in (tumours["log2"], normal["log2"]):
+        if (counts < 0).any():
+            cells.refuse(counts.alias("count"), counts < 0, "normal= divides counts, not logs")
+    if len(names := distinct(normal["sample"])) > 1:
+        raise InputError(f"the normal must be one sample, but has {columns.listed(names)}.")
+
+    def key(probes: pl.DataFrame) -> pl.Expr:
+        return pl.col("chrom").replace(matching_keys(distinct(probes["chrom"]))).alias("key")
+
+    bins = ["key", "start", "end"]
+    reference = normal.select(key(normal), "start", "end", reference="log2")
+    joined = tumours.with_columns(key(tumours)).join(
+        reference.unique(bins, keep="first"), on=bins, how="left", maintain_order="left"
+    )
+    count, expected = pl.col("log2"), pl.col("reference")
+    if 2 * joined["reference"].null_count() > joined.height:
+        raise InputError("most of its bins are not in the normal. Count both in the same bins.")
+    depth = (count / expected).filter((count > 0) & (expected > 0)).median().over("sample")
+    informative = (expected > 0) & ((count > 0) | (expected * depth >= _LEAST_EXPECTED_READS))
+    ratios = joined.select(pl.when(informative).then(count / expected / depth)).to_series()
+    log2 = pl.Series("log2", _log2(ratios.to_numpy()), nan_to_null=True)
+    log.warning(
+        "%s: divided by the counts of %s; %d bins have too few reads to give a value",
+        *(source, names[0], log2.null_count()),
+    )
+    weight = (expected / expected.filter(expected > 0).median()).clip(0, 1).fill_null(0)
+    if "weight" in tumours.columns:
+        weight *= pl.col("weight")
+    return joined.with_columns(log2, weight=weight).drop("key", "reference")
