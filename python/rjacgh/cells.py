@@ -1,5 +1,6 @@
 """Columns of cells, as people type and save them, turned into text, numbers and positions."""
 
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
@@ -44,12 +45,11 @@ def as_series(name: str, values: Any) -> pl.Series:
     if array.dtype.kind in "fiub":
         return pl.Series(name, array.astype(array.dtype.newbyteorder("="), copy=False))
     cells = array.tolist()
-    try:
-        series = pl.Series(name, cells)
-        if series.dtype != pl.Object:
-            return series
-    except (TypeError, OverflowError, ValueError):  # Mixed types: the cells are judged as text.
-        pass
+    for dtype in (None, pl.Float64):
+        with suppress(TypeError, OverflowError, ValueError):
+            if (series := pl.Series(name, cells, dtype)).dtype != pl.Object:
+                return series
+    # Mixed types: the cells are judged as text.
     return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)
 
 
