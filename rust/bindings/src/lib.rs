@@ -1,0 +1,20 @@
+//! `rjacgh._core`: converts arrays and errors, frees the GIL and polls Ctrl-C. No statistics.
+
+use pyo3::prelude::*;
+
+mod convert;
+mod paper;
+mod queries;
+mod robust;
+mod sampling;
+mod summaries;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    sampling::register(module)?;
+    summaries::register(module)?;
+    robust::register(module)?;
+    paper::register(module)?;
+    queries::register(module)
+}

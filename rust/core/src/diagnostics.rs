@@ -1,0 +1,153 @@
+//! Whether chains agree: rank-normalised R̂ and ESS (Vehtari et al. 2021), and the stopping rule.
+
+use crate::draws::{Draws, Paths};
+use crate::labels::{Anchor, Labelling, Rule};
+use crate::observations::{Observations, median};
+
+const MAX_RHAT: f64 = 1.05;
+/// The share of probes on which the two halves of the chains may call differently.
+const MAX_DISAGREEMENT: f64 = 0.005;
+
+/// The evidence on which a run stops.
+#[derive(Debug, Clone, Copy)]
+pub struct Agreement {
+    /// The larger R̂ of the log-likelihood and σ.
+    pub rhat: f64,
+    pub disagreement: f64,
+}
+
+impl Agreement {
+    /// Measures the draws of one part.
+    pub fn measure(
+        draws: &Draws,
+        chains: usize,
+        data: &Observations,
+        anchor: &Anchor,
+        rule: &Rule,
+    ) -> Self {
+        let paths = draws.paths();
+        let width = draws.scalars.len() / paths.n_draws();
+        let trace = |i| draws.scalars.iter().skip(i).step_by(width).copied().collect::<Vec<_>>();
+        let labelling = Labelling::new(&paths, &draws.levels, data, anchor, rule);
+        let [loss, gain] = [-1.0, 1.0].map(|sign| labelling.altered(&draws.levels, sign));
+        Self {
+            rhat: rhat(&trace(0), chains).max(rhat(&trace(1), chains)),
+            disagreement: disagreement(&paths, &loss, &gain),
+        }
+    }
+
+    pub fn is_enough(&self) -> bool {
+        self.rhat < MAX_RHAT && self.disagreement <= MAX_DISAGREEMENT
+    }
+}
+
+/// The share of probes that the first and the second half of the draws call differently.
+pub fn disagreement(paths: &Paths, loss: &[f64], gain: &[f64]) -> f64 {
+    let calls = |draws: std::ops::Range<usize>| -> Vec<i8> {
+        let (loss, gain) = (paths.average(loss, draws.clone()), paths.average(gain, draws));
+        let call = |(&loss, &gain): (&f64, &f64)| {
+            i8::from(gain > loss && gain > 1.0 - loss - gain)
+                - i8::from(loss >= gain && loss > 1.0 - loss - gain)
+        };
+        loss.iter().zip(&gain).map(call).collect()
+    };
+    let half = paths.n_draws() / 2;
+    let (first, second) = rayon::join(|| calls(0..half), || calls(half..paths.n_draws()));
+    first.iter().zip(&second).filter(|(a, b)| a != b).count() as f64 / first.len() as f64
+}
+
+/// Split R̂ of the ranks, or of the ranks of distances from the median if that is larger.
+///
+/// `trace` holds chains of equal length, one after another. NaN with fewer than four draws each.
+pub fn rhat(trace: &[f64], chains: usize) -> f64 {
+    let Some((halves, length)) = split(trace, chains) else { return f64::NAN };
+    let centre = median(&mut halves.clone());
+    let folded: Vec<f64> = halves.iter().map(|x| (x - centre).abs()).collect();
+    let of = |values: &[f64]| {
+        let (within, pooled) = variances(&normal_scores(values), length);
+        if pooled > 0.0 { (pooled / within).sqrt() } else { 1.0 }
+    };
+    of(&halves).max(of(&folded))
+}
+
+/// Bulk effective sample size, with Geyer's initial monotone sequence.
+pub fn ess(trace: &[f64], chains: usize) -> f64 {
+    let Some((halves, length)) = split(trace, chains) else { return f64::NAN };
+    let mut scores = normal_scores(&halves);
+    let total = scores.len() as f64;
+    let (within, pooled) = variances(&scores, length);
+    if pooled <= 0.0 {
+        return total;
+    }
+    for chain in scores.chunks_mut(length) {
+        let centre = mean(chain);
+        chain.iter_mut().for_each(|x| *x -= centre);
+    }
+    let correlation = |lag: usize| {
+        let products = scores.chunks(length).flat_map(|chain| chain.iter().zip(&chain[lag..]));
+        let covariance = products.map(|(a, b)| a * b).sum::<f64>() / total;
+        if lag == 0 { 1.0 } else { 1.0 - (within - covariance) / pooled }
+    };
+    let (mut time, mut ceiling) = (-1.0, f64::INFINITY);
+    for lag in (0..length - 1).step_by(2) {
+        let (even, odd) = (correlation(lag), correlation(lag + 1));
+        if even + odd <= 0.0 || lag + 4 >= length {
+            time += even.max(0.0);
+            break;
+        }
+        ceiling = ceiling.min(even + odd);
+        time += 2.0 * ceiling;
+    }
+    total / time.max(1.0 / total.log10())
+}
+
+/// The first and last half of each chain, and their length.
+fn split(trace: &[f64], chains: usize) -> Option<(Vec<f64>, usize)> {
+    let half = trace.len().checked_div(2 * chains).filter(|&half| half >= 2)?;
+    let halves = trace
+        .chunks_exact(trace.len() / chains)
+        .flat_map(|chain| [&chain[..half], &chain[chain.len() - half..]]);
+    Some((halves.flatten().copied().collect(), half))
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn variance(values: &[f64]) -> f64 {
+    let centre = mean(values);
+    values.iter().map(|x| (x - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64
+}
+
+/// The mean variance within chains, and the estimate that adds the variance between them.
+fn variances(values: &[f64], length: usize) -> (f64, f64) {
+    let (means, variances): (Vec<_>, Vec<_>) =
+        values.chunks(length).map(|x| (mean(x), variance(x))).unzip();
+    let within = mean(&variances);
+    (within, within * (length - 1) as f64 / length as f64 + variance(&means))
+}
+
+/// Normal quantiles of the ranks; ties share their mean rank.
+fn normal_scores(values: &[f64]) -> Vec<f64> {
+    let mut order: Vec<(f64, usize)> = values.iter().copied().zip(0..).collect();
+    order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut scores, mut below) = (vec![0.0; values.len()], 0);
+    for ties in order.chunk_by(|a, b| a.0 == b.0) {
+        let rank = below as f64 + (ties.len() + 1) as f64 / 2.0;
+        let score = normal_quantile((rank - 0.375) / (values.len() as f64 + 0.25));
+        ties.iter().for_each(|&(_, index)| scores[index] = score);
+        below += ties.len();
+    }
+    scores
+}
+
+/// Φ⁻¹(p): Tukey's lambda approximation, then two steps of Halley's method.
+fn normal_quantile(p: f64) -> f64 {
+    let mut z = 4.91 * (p.powf(0.14) - (1.0 - p).powf(0.14));
+    for _ in 0..2 {
+        let excess = 0.5 * libm::erfc(-z * std::f64::consts::FRAC_1_SQRT_2) - p;
+        let step = excess * std::f64::consts::TAU.sqrt() * (0.5 * z * z).exp();
+        z -= step / (1.0 + 0.5 * z * step);
+    }
+    z
+}

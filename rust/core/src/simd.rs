@@ -1,0 +1,64 @@
+//! The choice of instruction set, and the vector functions that `fearless_simd` lacks.
+//!
+//! Kernels are generic over the vector type, are marked `#[inline(always)]`, and are entered through
+//! `fearless_simd::dispatch!` with a [`Level`].
+
+pub use fearless_simd::Level;
+use fearless_simd::prelude::*;
+
+/// The instruction sets that this CPU runs, by name, the best first.
+pub fn levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let found = [
+        best.as_avx512().map(|simd| ("avx512", simd.level())),
+        best.as_avx2().map(|simd| ("avx2", simd.level())),
+        best.as_sse4_2().map(|simd| ("sse4.2", simd.level())),
+    ];
+    #[cfg(target_arch = "aarch64")]
+    let found = [best.as_neon().map(|simd| ("neon", simd.level()))];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
+    let found = [None];
+    found.into_iter().flatten().chain([("portable", Level::baseline())]).collect()
+}
+
+/// A vector of `f32` lanes, of any width.
+pub trait Floats<S: Simd>: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>> {}
+impl<S: Simd, V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>> Floats<S> for V {}
+
+/// 2ˣ for x ≤ 126, to a relative error of 2e-7; exactly 0 from x ≈ −80 down.
+///
+/// Cutting off so early keeps products with probabilities clear of slow subnormal numbers.
+#[inline(always)]
+pub fn exp2<S: Simd, V: Floats<S>>(simd: S, x: V) -> V {
+    // Adding 1.5·2²³ rounds to a whole number and leaves it in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    let shifted = x + ROUND;
+    let fraction = x - (shifted - ROUND);
+    let mut power = V::splat(simd, 1.327_647_2e-3);
+    for coefficient in [9.675_541e-3, 5.550_713e-2, 0.240_221_2, 0.693_146_97, 1.000_000_1] {
+        power = power.mul_add(fraction, coefficient);
+    }
+    let scaled = V::from_bits(power.to_bits() + (shifted.to_bits() << 23));
+    x.simd_gt(-80.0).select(scaled, V::splat(simd, 0.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{dispatch, f32x8};
+
+    use super::*;
+
+    #[test]
+    fn exp2_matches_the_scalar_function_at_every_level() {
+        for (name, level) in levels() {
+            for x in (-7_900..12_500).map(|i| i as f32 / 100.0) {
+                let got = dispatch!(level, simd => exp2(simd, f32x8::splat(simd, x))[0]);
+                assert!((got / x.exp2() - 1.0).abs() < 4e-7, "{name}: 2^{x} gave {got}");
+            }
+            for x in [-81.0, -1e30, f32::NEG_INFINITY] {
+                assert_eq!(dispatch!(level, simd => exp2(simd, f32x8::splat(simd, x))[0]), 0.0);
+            }
+        }
+    }
+}
