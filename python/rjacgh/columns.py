@@ -26,7 +26,7 @@ NAMES = {
     "weight": "weight weights",
     "gc": "gc gccontent gcpercent percentgc gcfraction gcpct pctgc",
     "probe": "probe probeid probename probesetname probesetid snp snpname snpid rsid clone cloneid "
-    "clonename marker markername feature idref reporter bin name id",
+    "clonename marker markername feature idref reporter bin name id systematicname",
 }
 _NAMES = {role: names.split() for role, names in NAMES.items()}
 LABEL_ROLES = ("sample", "chrom", "probe")

@@ -220,7 +220,8 @@ def pick_sample(probes: pl.DataFrame, name: str) -> pl.DataFrame:
         )
     if name not in names:
         raise InputError(f"there is no sample '{name}' among {columns.listed(names)}.")
-    return probes.filter(pl.col("sample") == name)
+    chosen = probes["sample"] == name
+    return pl.DataFrame([column.filter(chosen) for column in probes])
 
 
 def _values_frame(data: Any, sample: Any) -> tuple[pl.DataFrame, Any]:

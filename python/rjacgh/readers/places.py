@@ -97,7 +97,7 @@ def look_like_kilobases(chrom: pl.Series, position: pl.Series) -> bool:
     lengths = CHROMOSOME_LENGTHS["hg19"]
     keys = matching_keys(ends)
     shares = [ends[name] * 1000 / lengths[key] for name, key in keys.items() if key in lengths]
-    return len(shares) >= 5 and sum(0.85 < share < 1.15 for share in shares) >= 0.75 * len(shares)
+    return len(shares) >= 5 and sum(0.8 < share < 1.3 for share in shares) >= 0.75 * len(shares)
 
 
 def settle_kilobases(table: Table) -> Table:

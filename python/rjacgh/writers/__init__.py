@@ -1,0 +1,79 @@
+"""Fits to the files that other programs read."""
+
+import os
+from collections.abc import Callable, Iterable
+from itertools import chain
+from pathlib import Path
+
+from rjacgh.errors import InputError
+from rjacgh.genome import HUMAN_BUILDS
+from rjacgh.writers import bed, seg, tables, vcf
+from rjacgh.writers.common import Export, Fitted, split_suffix
+
+__all__ = ["FORMATS", "write"]
+
+FORMATS: dict[str, Callable[[Iterable[Fitted], Export], list[Path]]] = {
+    "seg": seg.write_seg,
+    "gistic": seg.write_gistic,
+    "cbioportal": seg.write_cbioportal,
+    "bed": bed.write_bed,
+    "bedgraph": bed.write_bedgraph,
+    "vcf": vcf.write_vcf,
+    "cns": bed.write_cns,
+    "parquet": tables.write_parquet,
+    "rds": tables.write_data_frame,
+}
+_WITH_PROBES = ("bedgraph", "parquet", "rds")
+_OTHER_SUFFIXES = {"bg": "bedgraph", "bdg": "bedgraph", "pq": "parquet"}
+
+
+def write(
+    fits: Iterable[Fitted],
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    table: str = "segments",
+    build: str | None = None,
+    study: str = "study",
+) -> list[Path]:
+    """Write fits, taken one at a time, for another program. Each file is whole or absent.
+
+    Parameters
+    ----------
+    fits
+        One or more fits.
+    path
+        Text is compressed with bgzip if this ends in ``.gz``. As bedgraph and cns hold one sample,
+        several go to ``STEM.SAMPLE.SUFFIX``; gistic adds a markers file and cbioportal a meta file.
+    format
+        One of `FORMATS`; by default, the path's extension.
+    table
+        "segments", or "probes" for bedgraph, parquet and rds.
+    build
+        "hg19" or "hg38": for cBioPortal's meta file and the lengths of VCF's contigs. By default,
+        that of the fits.
+    study
+        cBioPortal's study identifier.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files written.
+    """
+    path = Path(path).expanduser()
+    suffix = split_suffix(path)[1].lower().removesuffix(".gz").lstrip(".")
+    name = format or _OTHER_SUFFIXES.get(suffix, suffix)
+    if name not in FORMATS:
+        what = f"there is no format {format!r}" if format else "its extension names no format"
+        raise InputError(f"{path}: {what}. Give format= (--format): {', '.join(FORMATS)}.")
+    if table != "segments" and (table != "probes" or name not in _WITH_PROBES):
+        raise InputError(f"table is 'segments', or 'probes' for {', '.join(_WITH_PROBES)}.")
+    if build not in (None, *HUMAN_BUILDS):
+        raise InputError(f"build must be {' or '.join(HUMAN_BUILDS)}, not {build!r}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    fits = iter(fits)
+    first = next(fits, None)
+    if first is None:
+        raise InputError(f"{path}: there are no fits to write.")
+    return FORMATS[name](chain([first], fits), Export(path, table, build, study))

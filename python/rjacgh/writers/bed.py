@@ -1,0 +1,73 @@
+"""The 0-based, half-open formats: BED, bedGraph and CNVkit's .cns."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain, islice
+from pathlib import Path
+
+import polars as pl
+
+from rjacgh.genome import chromosome_order
+from rjacgh.writers import common
+from rjacgh.writers.common import Chromosomes, Export, Fitted, rounded
+from rjacgh.writers.output import save, tab_separated
+
+_PLACE = ("chrom", pl.col("start") - 1, "end")
+
+
+def write_bed(fits: Iterable[Fitted], export: Export) -> list[Path]:
+    """Losses and gains, named ``SAMPLE:CALL`` and scored 1000 × the probability of the call."""
+    chromosomes = Chromosomes()
+    parts = [
+        common.altered(rows.with_columns(chromosomes.respell(rows["chrom"]))).select(
+            *_PLACE,
+            name=pl.format("{}:{}", "sample", "call"),
+            score=(pl.col("p_call") * 1000).round().cast(pl.Int64),
+            strand=pl.lit("."),
+        )
+        for _, _, rows in common.named_segments(fits, common.NOT_IN_WORD)
+    ]
+    order = chromosome_order(chromosomes.by_key.values())
+    save(export.path, [tab_separated(common.in_order(pl.concat(parts), order))])
+    return [export.path]
+
+
+def write_bedgraph(fits: Iterable[Fitted], export: Export) -> list[Path]:
+    """The mean of each segment, or the posterior mean at each probe."""
+    return _file_each(
+        fits, export, lambda rows: tab_separated(rows.select(*_PLACE, rounded("mean")))
+    )
+
+
+def write_cns(fits: Iterable[Fitted], export: Export) -> list[Path]:
+    """CNVkit's segments, followed by the three probabilities."""
+
+    def text(rows: pl.DataFrame) -> bytes:
+        table = rows.select(
+            *_PLACE,
+            pl.lit("-").alias("gene"),
+            rounded("mean").alias("log2"),
+            pl.col("n_probes").alias("probes"),
+            *map(rounded, ("p_loss", "p_normal", "p_gain")),
+        )
+        return tab_separated(table.rename({"chrom": "chromosome"}), header=True)
+
+    return _file_each(fits, export, text)
+
+
+def _file_each(
+    fits: Iterable[Fitted], export: Export, text: Callable[[pl.DataFrame], bytes]
+) -> list[Path]:
+    """Write a format that holds one sample. Several samples get ``STEM.SAMPLE.SUFFIX`` each."""
+    fits = iter(fits)
+    first = list(islice(fits, 2))
+    # Some file systems ignore case, and all limit a name's bytes.
+    names = common.Names(r"[^A-Za-z0-9._-]", fold=str.casefold)
+    paths = []
+    for fit in chain(first, fits):
+        rows = common.intervals(fit, export.table)
+        if len(first) > 1:
+            paths.append(export.beside(names.add(common.sample_of(fit, rows))))
+        else:
+            paths.append(export.path)
+        save(paths[-1], [text(rows.with_columns(Chromosomes().respell(rows["chrom"])))])
+    return paths

@@ -1,0 +1,70 @@
+"""Output files: written whole or not at all, and compressed where the name ends in ``.gz``."""
+
+import io
+import os
+import secrets
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+_BGZF_BLOCK = 0xFF00
+_BGZF_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the name ``path`` once it is complete."""
+    if path.exists() and not path.is_file():  # A pipe or a device, such as /dev/stdout.
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        with partial.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def save(path: Path, chunks: Iterable[bytes]) -> None:
+    """Write the chunks as they come."""
+    with atomic(path) as stream:
+        stream.writelines(_bgzf(chunks) if path.suffix.lower() == ".gz" else chunks)
+
+
+def tab_separated(frame: pl.DataFrame, header: bool = False) -> bytes:
+    """Rows as text. Nothing is quoted: genome tools would take the quotes as part of a name."""
+    buffer = io.BytesIO()
+    frame.write_csv(
+        buffer, separator="\t", include_header=header, quote_style="never", null_value="NA"
+    )
+    return buffer.getvalue()
+
+
+def _bgzf(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Gzip in blocks (SAM specification, section 4.1), which tabix can index."""
+    rest = b""
+    for chunk in chunks:
+        rest += chunk
+        whole = len(rest) - len(rest) % _BGZF_BLOCK
+        yield from (_block(rest[i : i + _BGZF_BLOCK]) for i in range(0, whole, _BGZF_BLOCK))
+        rest = rest[whole:]
+    if rest:
+        yield _block(rest)
+    yield _block(b"")
+
+
+def _block(data: bytes) -> bytes:
+    packed = zlib.compress(data, level=1, wbits=-15)
+    size, tail = struct.pack("<H", len(packed) + 25), (zlib.crc32(data), len(data))
+    return _BGZF_HEADER + size + packed + struct.pack("<II", *tail)

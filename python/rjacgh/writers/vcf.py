@@ -1,0 +1,114 @@
+"""VCF 4.4: a record for each loss and gain, and a column for each sample."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from rjacgh.genome import CHROMOSOME_LENGTHS, chromosome_order
+from rjacgh.writers import common
+from rjacgh.writers.common import Export, Fitted, rounded
+from rjacgh.writers.output import save
+
+#: Section 1.4.7 bars these from the names of contigs; the colon would spoil region queries.
+_NOT_IN_CONTIG = r"[^0-9A-Za-z!#$%&+./;?@^_|~*=-]|^[*]"
+_MAX_QUAL = 99
+_DECLARATIONS = """\
+##ALT=<ID=DEL,Description="Loss: fewer copies than the sample's baseline">
+##ALT=<ID=DUP,Description="Gain: more copies than the sample's baseline">
+##FILTER=<ID=PASS,Description="All filters passed">
+##INFO=<ID=IMPRECISE,Number=0,Type=Flag,Description="Imprecise structural variation">
+##INFO=<ID=END,Number=1,Type=Integer,Description="Last base of the event">
+##INFO=<ID=SVTYPE,Number=1,Type=String,Description="Type of structural variant">
+##INFO=<ID=SVLEN,Number=A,Type=Integer,Description="Length of the event">
+##INFO=<ID=SVCLAIM,Number=A,Type=String,Description="Claim made by the call: D for abundance">
+##INFO=<ID=CIPOS,Number=.,Type=Integer,Description="Credible interval around POS">
+##INFO=<ID=CIEND,Number=.,Type=Integer,Description="Credible interval around END">
+##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
+##FORMAT=<ID=LOG2,Number=1,Type=Float,Description="Mean log2 ratio">
+##FORMAT=<ID=NPROBES,Number=1,Type=Integer,Description="Number of probes">
+##FORMAT=<ID=PLOSS,Number=1,Type=Float,Description="Posterior probability of loss">
+##FORMAT=<ID=PNORMAL,Number=1,Type=Float,Description="Posterior probability of no change">
+##FORMAT=<ID=PGAIN,Number=1,Type=Float,Description="Posterior probability of gain">
+"""
+_FORMAT = {
+    "GT": pl.lit("./1"),
+    "LOG2": rounded("mean"),
+    "NPROBES": pl.col("n_probes"),
+    "PLOSS": rounded("p_loss"),
+    "PNORMAL": rounded("p_normal"),
+    "PGAIN": rounded("p_gain"),
+}
+
+
+def write_vcf(fits: Iterable[Fitted], export: Export) -> list[Path]:
+    """Each record is one sample's call, and is missing (``.``) in the other samples."""
+    chromosomes = common.Chromosomes(_NOT_IN_CONTIG)
+    samples: list[str] = []
+    parts, reach = [], dict[str, int]()
+    for fit, name, rows in common.named_segments(fits):
+        calls = common.altered(_with_edges(rows, fit))
+        for chrom, end in zip(chromosomes.respell(rows["chrom"]), rows["end"], strict=True):
+            reach[chrom] = max(reach.get(chrom, 0), end)
+        spelled = dict(zip(rows["chrom"], chromosomes.respell(rows["chrom"]), strict=True))
+        calls = calls.with_columns(pl.col("chrom").replace(spelled))
+        parts.append(_records(calls).with_columns(column=pl.lit(len(samples))))
+        samples.append(name)
+    order = chromosome_order(reach)
+    known = CHROMOSOME_LENGTHS.get(export.build or "", {})
+    lengths = {name: known.get(key, 0) for key, name in chromosomes.by_key.items()}
+
+    def chunks() -> Iterator[bytes]:
+        yield b"##fileformat=VCFv4.4\n##source=rjacgh\n"
+        for name in order:
+            length = f",length={lengths[name]}" if lengths[name] >= reach[name] else ""
+            yield f"##contig=<ID={name}{length}>\n".encode()
+        fixed = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
+        yield "\t".join([_DECLARATIONS + fixed, *samples]).encode() + b"\n"
+        records = common.in_order(pl.concat(parts), order)
+        for site, values, column in records.select("site", "values", "column").iter_rows():
+            before, after = "\t." * column, "\t." * (len(samples) - column - 1)
+            yield f"{site}{before}\t{values}{after}\n".encode()
+
+    save(export.path, chunks())
+    return [export.path]
+
+
+def _with_edges(rows: pl.DataFrame, fit: Fitted) -> pl.DataFrame:
+    """Add the bases between which each end of a segment lies: ``start_low`` ... ``end_high``.
+
+    A change lies at least somewhere in the gap between two segments' probes. The credible
+    interval of the breakpoint there widens that.
+    """
+    chrom, start, end = pl.col("chrom"), pl.col("start"), pl.col("end")
+    gaps = rows.with_columns(
+        low=end, high=pl.when(chrom == chrom.shift(-1)).then(start.shift(-1) - 1).otherwise(end)
+    )
+    follows = chrom == chrom.shift()
+    return gaps.with_columns(
+        start_low=pl.when(follows).then(pl.col("low").shift()).otherwise(start - 1),
+        start_high=pl.when(follows).then(pl.col("high").shift()).otherwise(start - 1),
+        end_low="low",
+        end_high="high",
+    )
+
+
+def _records(calls: pl.DataFrame) -> pl.DataFrame:
+    """POS is the base before the event (section 3). Base 1 has none, and is given up for it."""
+    calls = calls.with_columns(start=(pl.col("start") - 1).clip(1), end=pl.col("end").clip(2))
+    pos, end = pl.col("start"), pl.col("end")
+
+    def around(point: pl.Expr, edge: str) -> pl.Expr:
+        low, high = (pl.col(f"{edge}_{side}").clip(1) - point for side in ("low", "high"))
+        return pl.format("{},{}", low.clip(upper_bound=0), high.clip(0))
+
+    kind = pl.col("call").replace_strict({"loss": "DEL", "gain": "DUP"}, return_dtype=pl.String)
+    quality = (-10 * (1 - pl.col("p_call")).clip(0).log10()).clip(0, _MAX_QUAL).round(1) + 0.0
+    site = pl.format(
+        "{}\t{}\t.\tN\t<{}>\t{}\tPASS\tIMPRECISE;END={};SVTYPE={};SVLEN={};SVCLAIM=D;CIPOS={};"
+        "CIEND={}\t" + ":".join(_FORMAT),
+        *("chrom", pos, kind, quality, end, kind, end - pos),
+        *(around(pos, "start"), around(end, "end")),
+    )
+    values = pl.concat_str(_FORMAT.values(), separator=":")
+    return calls.select("chrom", "start", "end", site=site, values=values)
