@@ -1,1 +1,54 @@
-"""Bayesian DNA copy-number calling."""
+"""Bayesian DNA copy-number calling: the probability that a probe, gene or region is altered."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from rjacgh._core import __version__
+from rjacgh.errors import (
+    ConvergenceWarning,
+    InputError,
+    MissingExtraError,
+    RjacghError,
+    RjacghWarning,
+)
+from rjacgh.fitting import fit
+from rjacgh.result import Fit
+from rjacgh.settings import Priors, Settings
+from rjacgh.simulate import simulate_tumour
+
+if TYPE_CHECKING:
+    from rjacgh.batch import fit_cohort, load
+    from rjacgh.cohort import Cohort
+    from rjacgh.readers import read
+
+__all__ = [
+    "Cohort",
+    "ConvergenceWarning",
+    "Fit",
+    "InputError",
+    "MissingExtraError",
+    "Priors",
+    "RjacghError",
+    "RjacghWarning",
+    "Settings",
+    "__version__",
+    "fit",
+    "fit_cohort",
+    "load",
+    "read",
+    "simulate_tumour",
+]
+_HOMES = {"read": "readers", "fit_cohort": "batch", "load": "batch", "Cohort": "cohort"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import the rest on first use, to keep start-up short."""
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"rjacgh.{_HOMES[name]}"), name)
+    if name in ("compat", "hmm", "plots", "report"):
+        return importlib.import_module(f"rjacgh.{name}")
+    raise AttributeError(f"module 'rjacgh' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

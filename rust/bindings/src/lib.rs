@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod cohort;
 mod convert;
 mod paper;
 mod queries;
@@ -16,5 +17,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     summaries::register(module)?;
     robust::register(module)?;
     paper::register(module)?;
+    cohort::register(module)?;
     queries::register(module)
 }

@@ -4,6 +4,7 @@
 //! driven by [`run`]) → [`draws`] → summaries. The crate knows no Python and no files.
 
 pub mod chain;
+pub mod cohort;
 pub mod diagnostics;
 pub mod draws;
 pub mod error;

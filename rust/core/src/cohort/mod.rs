@@ -1,0 +1,1 @@
+//! Questions about many samples: loops over their draws and permutations.
