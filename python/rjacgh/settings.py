@@ -149,7 +149,7 @@ class Settings:
     burn_in: int | None = None
     draws: int | None = None
     k_max: int | None = None
-    priors: Priors = Priors()
+    priors: Priors = dataclasses.field(default_factory=Priors)
     min_shift: float | None = None
     baseline: float | None = None
     relative: bool = False
