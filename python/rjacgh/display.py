@@ -1,0 +1,139 @@
+"""A fit or a cohort in plain words, for terminals, notebooks and the report; and ArviZ's view."""
+
+from collections.abc import Iterator, Mapping
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import polars as pl
+
+from rjacgh.columns import listed
+from rjacgh.errors import require
+
+if TYPE_CHECKING:
+    from rjacgh.cohort import Cohort
+    from rjacgh.result import Fit
+
+_LISTED = 10
+
+
+class Finding(NamedTuple):
+    """One statement about a fit."""
+
+    topic: str
+    text: str
+    #: Whether it is a reason to doubt the calls.
+    caution: bool = False
+
+
+def findings(summary: Mapping[str, Any], segments: pl.DataFrame) -> list[Finding]:
+    """What was found and whether to trust it, from a fit's summary and segments."""
+    return [_found(summary, segments), *_calling(summary), _convergence(summary)]
+
+
+def _found(summary: Mapping[str, Any], segments: pl.DataFrame) -> Finding:
+    gains, losses = (int((segments["call"] == call).sum()) for call in ("gain", "loss"))
+    if not gains + losses:
+        return Finding("Found", f"No gain or loss in {counted(summary['n_probes'], 'probe')}.")
+    return Finding(
+        "Found",
+        f"{counted(gains, 'gained segment')} and {counted(losses, 'lost segment')}, covering "
+        f"{summary['fraction_altered']:.1%} of {counted(summary['n_probes'], 'probe')}.",
+    )
+
+
+def _calling(summary: Mapping[str, Any]) -> Iterator[Finding]:
+    text = f"A log2 ratio of {summary['baseline']:z.2f} counts as normal"
+    if summary["model"] != "cran":
+        text += f", and a level more than {summary['min_shift']:.2g} from it as a gain or loss"
+    if summary["baseline_ambiguous"]:
+        text += ". Another level could as well be the normal one: set baseline or ploidy if known"
+    yield Finding("Baseline", text + ".", summary["baseline_ambiguous"])
+    if summary["levels_under_threshold"]:
+        yield Finding(
+            "Faint changes",
+            "Part of the genome is shifted by too little to be called. If the tumour content is "
+            "low, try a smaller min_shift.",
+            True,
+        )
+
+
+def _convergence(summary: Mapping[str, Any]) -> Finding:
+    if summary["converged"]:
+        text = f"The chains agree on {1 - summary['chain_disagreement']:.1%} of calls"
+    else:
+        text = "The chains did not converge, so another seed may give other calls; ask for more "
+        text += f"draws. They differ on {summary['chain_disagreement']:.1%} of calls"
+    figures = f"R-hat {summary['rhat']:.2f}, {summary['ess']:,.0f} effective draws"
+    return Finding("Convergence", f"{text} ({figures}).", not summary["converged"])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_fit(fit: "Fit") -> str:
+    return _as_text(_fit_title(fit), findings(fit.summary(), fit.segments()))
+
+
+def fit_html(fit: "Fit") -> str:
+    return _as_html(_fit_title(fit), findings(fit.summary(), fit.segments()))
+
+
+def describe_cohort(cohort: "Cohort") -> str:
+    """Loads no fit, so it is instant for a cohort of any size."""
+    return _as_text(*_cohort_lines(cohort))
+
+
+def cohort_html(cohort: "Cohort") -> str:
+    return _as_html(*_cohort_lines(cohort))
+
+
+def _fit_title(fit: "Fit") -> str:
+    return f"Fit of {fit.sample!r} ({fit.settings.model} model, seed {fit.settings.seed})"
+
+
+def _cohort_lines(cohort: "Cohort") -> tuple[str, list[Finding]]:
+    lines = [Finding("Samples", listed(list(cohort)))] if len(cohort) else []
+    failed = list(cohort.failed.items())
+    lines += [Finding("Failed", f"{name!r}: {why}", True) for name, why in failed[:_LISTED]]
+    if len(failed) > _LISTED:
+        lines.append(Finding("Failed", f"{len(failed) - _LISTED:,} more; see .failed", True))
+    return f"Cohort of {counted(len(cohort), 'sample')}", lines
+
+
+def _as_text(title: str, lines: list[Finding]) -> str:
+    width = max((len(line.topic) for line in lines), default=0)
+    rows = (f"{'!' if caution else ' '} {topic:{width}}  {text}" for topic, text, caution in lines)
+    return "\n".join([title, *rows])
+
+
+def _as_html(title: str, lines: list[Finding]) -> str:
+    left = 'style="text-align: left"'
+    rows = "".join(
+        f"<tr><th {left}>{'⚠ ' * caution}{topic}</th><td {left}>{escape(text)}</td></tr>"
+        for topic, text, caution in lines
+    )
+    # The classes keep Jupyter from typesetting a name with dollar signs as mathematics.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><strong>{escape(title)}</strong>'
+        f"<table>{rows}</table></div>"
+    )
+
+
+def to_arviz(fit: "Fit") -> Any:
+    """The scalar parameters and ``k`` by chain and draw, as ArviZ's posterior group.
+
+    The log-likelihood is named ``total_log_likelihood``, since ArviZ keeps the plain name for
+    pointwise values. With ``scope="chromosome"`` there is a third dimension, ``chrom``.
+    """
+    arviz, draws = require("arviz", "arviz"), fit.draws
+    by_chrom = fit.settings.scope == "chromosome"
+    shape = (draws.n_chains, -1, draws.n_parts) if by_chrom else (draws.n_chains, -1)
+    traces = {name: draws.trace(name).reshape(shape) for name in draws.scalar_names}
+    traces["total_log_likelihood"] = traces.pop("log_likelihood")
+    traces["k"] = draws.k.reshape(shape)
+    return arviz.convert_to_inference_data(
+        traces,
+        coords={"chrom": fit.layout.chroms} if by_chrom else None,
+        dims={name: ["chrom"] for name in traces} if by_chrom else None,
+    )
