@@ -130,6 +130,10 @@ def positions(column: pl.Series, unit: int = 1) -> pl.Series:
 def _ungrouped(column: pl.Series, unit: int) -> pl.Series:
     """Positions written like ``1,200,000``, ``1.200.000``, ``1 200 000`` or ``1,2E+06``."""
     cells = trimmed(column)
+    short = cells.str.contains(r"^\d([.,]\d{1,3})?E\+\d+$")
+    if (repeats := short & (cells == cells.shift())).sum() > max(len(cells) / 20, 2):
+        advice = "a spreadsheet has rounded the positions; save them with all their digits"
+        refuse(column, repeats, advice)
     marks = r"\s'’_"
     if unit == 1 or cells.str.contains(r",.*[,.]").any():
         marks += ","

@@ -1,6 +1,7 @@
 """Chromosome names: which spellings are the same, their order, and the sex chromosomes."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -36,7 +37,7 @@ def chromosome_key(name: str) -> str:
 
     No species is assumed, so 23 stays ``"23"``; `matching_keys` turns it into X for human data.
     """
-    key = _PREFIX.sub("", str(name).strip().upper())
+    key = _PREFIX.sub("", unicodedata.normalize("NFKC", str(name)).strip().upper())
     if number := _NUMBER.fullmatch(key):
         return number[1]
     if accession := _HUMAN_REFSEQ.fullmatch(key):

@@ -5,7 +5,8 @@ calls enter polars' thread pool, which hangs in a forked child.
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -292,7 +293,7 @@ def _check_size(probes: int, samples: int, rows: int) -> None:
 
 
 def _sample_names(column: pl.Series) -> pl.Series:
-    names = _labels(cells.text(column), missing=("",))
+    names = _relabelled(column, lambda name: name.strip() or None)
     if names.has_nulls():
         cells.refuse(column, names.is_null(), "every row needs a sample name")
     if len(names) > min(MAX_SAMPLES, MAX_PROBES):
@@ -301,12 +302,16 @@ def _sample_names(column: pl.Series) -> pl.Series:
     return names.alias("sample")
 
 
-def _labels(column: pl.Series, missing: Sequence[str]) -> pl.Series:
-    """Text with few distinct values, without padding, and null where it is ``missing``."""
-    fixes = {
-        label: None if label.strip().lower() in missing else label.strip()
-        for label in distinct(column)
-    }
+def _chromosome_name(cell: str) -> str | None:
+    """A missing cell makes pandas write the other chromosomes as 1.0, 2.0, ..."""
+    name = cell.strip()
+    return None if name.lower() in cells.MISSING else re.sub(r"^(\d+)\.0$", r"\1", name)
+
+
+def _relabelled(column: pl.Series, tidy: Callable[[str], str | None]) -> pl.Series:
+    """A column with few distinct values as text, with ``tidy`` applied to each."""
+    column = cells.text(column)
+    fixes = {label: tidy(label) for label in distinct(column)}
     return column.replace(fixes) if any(old != new for old, new in fixes.items()) else column
 
 
@@ -317,7 +322,7 @@ def _place(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
         return cells.positions(table[roles[role]], columns.unit_of(roles[role]) or 1)
 
     if "chrom" in roles:
-        chrom = _labels(cells.text(table[roles["chrom"]]), cells.MISSING)
+        chrom = _relabelled(table[roles["chrom"]], _chromosome_name)
     else:
         chrom = _repeated("chrom", "1", table.height)
     if "start" in roles and "end" in roles:

@@ -60,6 +60,7 @@ CASES = {
     "named unit": ("chr,Position (Mb),log2\n1,1.25,1\n", ("t", "1", 1250000, 1250000, 1)),
     "loci": ("bin,A\nchr1:11-20,-0.5\n", ("A", "chr1", 11, 20, -0.5)),
     "write.table": ('"chr" "pos" "A"\n"r1" 1 5 0.1\n"r2" 1 6 -0.5\n', ("A", "1", 6, 6, -0.5)),
+    "total": ("sample,chr,pos,log2\na,1.0,5,1\nTotal,1,5,1\n", ("a", "1", 5, 5, 1)),
     "values alone": ("0.1\nNA\n-0.5\n", ("t", "1", 3, 3, -0.5)),
 }
 
@@ -183,6 +184,7 @@ def test_columns_and_format_can_be_named(saved):
         ("chrom,pos,log2\n1,1,0\n1,2,0,25\n", "line 3 has more cells"),
         ("chrom,pos,A,A\n1,1,0,0\n", "several columns are called 'A'"),
         ("chrom;pos;log2\n1;1.200;0\n", "decimals or thousands"),
+        ("chrom,pos,log2\n" + "1,1.23E+08,0\n" * 9, "rounded the positions"),
         ("Chromosom,pos,log2\n1,1,0\n", "no chromosomes"),
         ("sample,chrom,start,end,n_probes,mean\na,1,1,9,4,0\n", "segments"),
         ("track name=a\n1\t0\t9\t-1\n1\t9\t12\t0\ntrack name=b\n1\t0\t9\t-1\n", "several tracks"),

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -15,11 +16,14 @@ from rjacgh.probes import MAX_SAMPLES
 from rjacgh.readers import wig
 from rjacgh.readers.table import Table
 
+log = logging.getLogger(__name__)
+
 _SEPARATORS = "\t;,| "
 #: Lines above a table: comments, SAM's @HD, GEO's ! and ^, and the lines of genome browsers.
 _PREAMBLE = re.compile(r'"?(#|@[A-Z]{2}\b|[!^][A-Za-z]|(track|browser)( |$)|track\t\w+=|sep=.$)')
 _BLANK = re.compile(r'[\s,;"]*$|[-=_\s,;|+]*$')
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)", re.I)
+_TOTAL = re.compile(r"((grand )?total|sum|mean|average):?", re.I)
 _HEAD_LINES, _HEAD_BYTES, _MAX_PREAMBLE_LINES, _MAX_LINE = 100, 2**18, 200_000, 2**26
 _OVERFLOW = "\0"
 _NOT_UTF8 = "Save it as UTF-8, or name its encoding, such as encoding='utf-16' or 'latin-1'."
@@ -71,7 +75,9 @@ def parse(data: bytes, blank: Table, labels: Collection[str | int], header: bool
     schema, missing = _schema(names, rows, labels, has_header)
     frame = _read(data, skip, separator, schema, missing)
     lines = pl.int_range(body[0].number, body[0].number + frame.height, dtype=pl.UInt32, eager=True)
-    return _without_filler(replace(table, frame=frame, lines=lines))
+    if any(f"{separator} " in line.text or f" {separator}" in line.text for line in body[:5]):
+        frame = frame.with_columns(pl.col(pl.String).str.strip_chars())
+    return _without_total(_without_filler(replace(table, frame=frame, lines=lines)))
 
 
 def check_decoded(labels: Collection[str]) -> None:
@@ -221,6 +227,15 @@ def _read(
         else:  # Where a quote is unpaired, none can be trusted to hold a separator.
             return frame if quote else frame.select(pl.all().str.strip_chars('"'))
     raise InputError(f"cannot be split into columns ({failure!r}).")
+
+
+def _without_total(table: Table) -> Table:
+    """Drop a last row that sums up the others."""
+    last = table.frame.tail(2).to_series().to_list()
+    if len(set(last)) < 2 or not _TOTAL.fullmatch(str(last[-1]).strip()):
+        return table
+    log.warning("%s: dropped the last row, %r", table.source, last[-1])
+    return table.filter(pl.int_range(table.frame.height, eager=True) < table.frame.height - 1)
 
 
 def _without_filler(table: Table) -> Table:
