@@ -93,7 +93,7 @@ def in_genome_order(probes: pl.DataFrame) -> tuple[pl.DataFrame, NDArray[np.int6
 
     Also returns the row at which each chromosome starts, followed by the number of rows.
     """
-    offsets, names = _runs(probes["chrom"])
+    offsets, names = chromosome_runs(probes["chrom"])
     order = chromosome_order(names)
     starts = probes["start"].to_numpy()
     if names == order:
@@ -264,13 +264,16 @@ def _repeated(name: str, value: str, height: int) -> pl.Series:
     return pl.Series(name, [value]).new_from_index(0, height)
 
 
-def _runs(column: pl.Series) -> tuple[NDArray[np.int64], list[str]]:
+def chromosome_runs(column: pl.Series) -> tuple[NDArray[np.int64], list[str]]:
     """Where each run of equal values starts, then the length; and the value of each run."""
     if column.is_empty():
         return np.zeros(1, np.int64), []
     changes = column.slice(1).ne_missing(column.slice(0, len(column) - 1)).to_numpy()
     offsets = np.concatenate([[0], np.flatnonzero(changes) + 1, [len(column)]]).astype(np.int64)
     return offsets, column[offsets[:-1]].to_list()
+
+
+_runs = chromosome_runs
 
 
 def _id_is_sample(table: pl.DataFrame, roles: Mapping[str, str]) -> bool:

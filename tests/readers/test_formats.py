@@ -129,7 +129,7 @@ def test_agilent_reports_what_it_did(saved, caplog):
 
 def test_linear_values_need_a_scale(saved):
     path = saved("chrom,pos,A\n1,1,1\n1,2,2\n1,3,0\n1,4,-1\n")
-    with pytest.raises(InputError, match="column 'A'.*scale="):
+    with pytest.raises(InputError, match=r"column 'A'.*scale="):
         read(path)
     assert read(path, scale="linear")["log2"].to_list() == [0, 1, EMPTY_BIN, None]
     assert read(path, scale="copies")["log2"].to_list() == [-1, 0, EMPTY_BIN, None]

@@ -8,7 +8,7 @@ import pytest
 from rjacgh.errors import InputError
 from rjacgh.readers import read, read_table
 
-# File: rows, samples, and the sample, chromosome, start, end and log2 of the first row with a value.
+# File: rows, samples, then sample, chrom, start, end and log2 of the first row with a value.
 READ = {
     "affy_cytoscan.CNCHP.txt": (15848, 1, "affy_cytoscan.CNCHP", "1", 882803, 882803, 0.05039433),
     "affy_oncoscan.tsv": (1000, 1, "affy_oncoscan", "7", 111048579, 111048579, -0.252316),

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 import pytest
 
+from rjacgh import Settings
+
 PROBABILITIES = {"loss": (0.99, 0.01, 0.0), "normal": (0.0, 1.0, 0.0), "gain": (0.0, 0.25, 0.75)}
 COLUMNS = ["sample", "chrom", "start", "end", "mean", "call", "p_loss", "p_normal", "p_gain"]
 
@@ -14,13 +16,17 @@ class Stated:
     """A fit whose segments are stated, with a probe at each end of each."""
 
     rows: list
-    name: str = "tumour"
-    breaks: tuple = ()
+    sample: str = "tumour"
+    settings = Settings()
+
+    @property
+    def table(self):
+        return self.probes()
 
     def segments(self):
         calls = ["loss" if r[3] < -0.2 else "gain" if r[3] > 0.2 else "normal" for r in self.rows]
         rows = [
-            (self.name, *r, c, *PROBABILITIES[c]) for r, c in zip(self.rows, calls, strict=True)
+            (self.sample, *r, c, *PROBABILITIES[c]) for r, c in zip(self.rows, calls, strict=True)
         ]
         return pl.DataFrame(rows, schema=COLUMNS, orient="row").with_columns(n_probes=2)
 

@@ -1,18 +1,19 @@
 """Fits to the files that other programs read."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
 from rjacgh.errors import InputError
 from rjacgh.genome import HUMAN_BUILDS
+from rjacgh.result import Fit
 from rjacgh.writers import bed, seg, tables, vcf
-from rjacgh.writers.common import Export, Fitted, split_suffix
+from rjacgh.writers.common import Export, split_suffix
 
 __all__ = ["FORMATS", "write"]
 
-FORMATS: dict[str, Callable[[Iterable[Fitted], Export], list[Path]]] = {
+FORMATS: dict[str, Callable[[Iterable[Fit], Export], list[Path]]] = {
     "seg": seg.write_seg,
     "gistic": seg.write_gistic,
     "cbioportal": seg.write_cbioportal,
@@ -28,7 +29,7 @@ _OTHER_SUFFIXES = {"bg": "bedgraph", "bdg": "bedgraph", "pq": "parquet"}
 
 
 def write(
-    fits: Iterable[Fitted],
+    fits: Iterable[Fit] | Mapping[str, Fit],
     path: str | os.PathLike[str],
     *,
     format: str | None = None,
@@ -41,7 +42,7 @@ def write(
     Parameters
     ----------
     fits
-        One or more fits.
+        One or more fits, or a cohort.
     path
         Text is compressed with bgzip if this ends in ``.gz``. As bedgraph and cns hold one sample,
         several go to ``STEM.SAMPLE.SUFFIX``; gistic adds a markers file and cbioportal a meta file.
@@ -51,7 +52,7 @@ def write(
         "segments", or "probes" for bedgraph, parquet and rds.
     build
         "hg19" or "hg38": for cBioPortal's meta file and the lengths of VCF's contigs. By default,
-        that of the fits.
+        that of the first fit.
     study
         cBioPortal's study identifier.
 
@@ -72,8 +73,9 @@ def write(
         raise InputError(f"build must be {' or '.join(HUMAN_BUILDS)}, not {build!r}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    fits = iter(fits)
+    fits = iter(fits.values() if isinstance(fits, Mapping) else fits)
     first = next(fits, None)
     if first is None:
         raise InputError(f"{path}: there are no fits to write.")
+    build = build or first.settings.build
     return FORMATS[name](chain([first], fits), Export(path, table, build, study))

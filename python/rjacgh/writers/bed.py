@@ -7,14 +7,15 @@ from pathlib import Path
 import polars as pl
 
 from rjacgh.genome import chromosome_order
+from rjacgh.result import Fit
 from rjacgh.writers import common
-from rjacgh.writers.common import Chromosomes, Export, Fitted, rounded
+from rjacgh.writers.common import Chromosomes, Export, rounded
 from rjacgh.writers.output import save, tab_separated
 
 _PLACE = ("chrom", pl.col("start") - 1, "end")
 
 
-def write_bed(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_bed(fits: Iterable[Fit], export: Export) -> list[Path]:
     """Losses and gains, named ``SAMPLE:CALL`` and scored 1000 × the probability of the call."""
     chromosomes = Chromosomes()
     parts = [
@@ -31,14 +32,14 @@ def write_bed(fits: Iterable[Fitted], export: Export) -> list[Path]:
     return [export.path]
 
 
-def write_bedgraph(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_bedgraph(fits: Iterable[Fit], export: Export) -> list[Path]:
     """The mean of each segment, or the posterior mean at each probe."""
     return _file_each(
         fits, export, lambda rows: tab_separated(rows.select(*_PLACE, rounded("mean")))
     )
 
 
-def write_cns(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_cns(fits: Iterable[Fit], export: Export) -> list[Path]:
     """CNVkit's segments, followed by the three probabilities."""
 
     def text(rows: pl.DataFrame) -> bytes:
@@ -55,7 +56,7 @@ def write_cns(fits: Iterable[Fitted], export: Export) -> list[Path]:
 
 
 def _file_each(
-    fits: Iterable[Fitted], export: Export, text: Callable[[pl.DataFrame], bytes]
+    fits: Iterable[Fit], export: Export, text: Callable[[pl.DataFrame], bytes]
 ) -> list[Path]:
     """Write a format that holds one sample. Several samples get ``STEM.SAMPLE.SUFFIX`` each."""
     fits = iter(fits)
@@ -66,7 +67,7 @@ def _file_each(
     for fit in chain(first, fits):
         rows = common.intervals(fit, export.table)
         if len(first) > 1:
-            paths.append(export.beside(names.add(common.sample_of(fit, rows))))
+            paths.append(export.beside(names.add(fit.sample)))
         else:
             paths.append(export.path)
         save(paths[-1], [text(rows.with_columns(Chromosomes().respell(rows["chrom"])))])

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 import polars as pl
 
 from rjacgh.genome import matching_keys
 from rjacgh.probes import distinct
+from rjacgh.result import Fit
 
 log = logging.getLogger(__name__)
 
@@ -18,14 +18,6 @@ log = logging.getLogger(__name__)
 NOT_IN_CELL = r'[\x00-\x1f\x7f\x85\u2028\u2029"]'
 #: Anything but letters, digits and ``._-``.
 NOT_IN_WORD = r"[^\w.-]"
-
-
-class Fitted(Protocol):
-    """The part of a fit that is exported."""
-
-    def probes(self) -> pl.DataFrame: ...
-    def segments(self) -> pl.DataFrame: ...
-    def breakpoints(self) -> pl.DataFrame: ...
 
 
 @dataclass(frozen=True)
@@ -91,12 +83,7 @@ def keys_of(chrom: pl.Series, build: str | None = None) -> dict[str, str]:
     return matching_keys(distinct(chrom), build) if len(chrom) else {}
 
 
-def sample_of(fit: Fitted, segments: pl.DataFrame) -> str:
-    """The name of a fit's sample."""
-    return str((fit.probes() if segments.is_empty() else segments)["sample"][0])
-
-
-def intervals(fit: Fitted, table: str = "segments") -> pl.DataFrame:
+def intervals(fit: Fit, table: str = "segments") -> pl.DataFrame:
     """The segments or probes that have a result, made to start at 1 or later and not to overlap.
 
     An interval ends before the next one starts. Of several with one start, each but the last
@@ -114,13 +101,13 @@ def intervals(fit: Fitted, table: str = "segments") -> pl.DataFrame:
 
 
 def named_segments(
-    fits: Iterable[Fitted], unsafe: str = NOT_IN_CELL
-) -> Iterator[tuple[Fitted, str, pl.DataFrame]]:
+    fits: Iterable[Fit], unsafe: str = NOT_IN_CELL
+) -> Iterator[tuple[Fit, str, pl.DataFrame]]:
     """Each fit with its safe name and its `intervals`, whose column ``sample`` holds that name."""
     names = Names(unsafe)
     for fit in fits:
         rows = intervals(fit)
-        name = names.add(sample_of(fit, rows))
+        name = names.add(fit.sample)
         yield fit, name, rows.with_columns(sample=pl.lit(name))
 
 

@@ -10,7 +10,8 @@ import polars as pl
 from rjacgh.columns import listed
 from rjacgh.errors import InputError
 from rjacgh.genome import CHROMOSOME_LENGTHS, HUMAN_BUILDS
-from rjacgh.writers.common import Chromosomes, Export, Fitted, keys_of, named_segments, rounded
+from rjacgh.result import Fit
+from rjacgh.writers.common import Chromosomes, Export, keys_of, named_segments, rounded
 from rjacgh.writers.output import save, tab_separated
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ _COLUMNS = ("sample", "chrom", "start", "end", "n_probes", rounded("mean"))
 _NOT_IN_ID = r"[^A-Za-z0-9._-]"
 
 
-def write_seg(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_seg(fits: Iterable[Fit], export: Export) -> list[Path]:
     """DNAcopy's six columns, 1-based, with every segment."""
 
     def chunks() -> Iterator[bytes]:
@@ -34,7 +35,7 @@ def write_seg(fits: Iterable[Fitted], export: Export) -> list[Path]:
     return [export.path]
 
 
-def write_gistic(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_gistic(fits: Iterable[Fit], export: Export) -> list[Path]:
     """Segments on numbered chromosomes, and markers at the probes and the segments' ends."""
     markers: list[pl.DataFrame] = []
     left_out: set[str] = set()
@@ -54,7 +55,7 @@ def write_gistic(fits: Iterable[Fitted], export: Export) -> list[Path]:
         previous, any_negative = pl.DataFrame(), False
         for fit, _, rows in named_segments(fits, _NOT_IN_ID):
             rows = numbered(rows)
-            probes = fit.probes().select(pl.col("chrom").cast(pl.String), pl.col("start").clip(1))
+            probes = fit.table.select("chrom", pl.col("start").clip(1))
             if not probes.equals(previous):  # Most cohorts have one platform.
                 markers.append(numbered(previous := probes))
             markers.extend(rows.select("chrom", start=edge) for edge in ("start", "end"))
@@ -76,7 +77,7 @@ def write_gistic(fits: Iterable[Fitted], export: Export) -> list[Path]:
     return [export.path, path]
 
 
-def write_cbioportal(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_cbioportal(fits: Iterable[Fit], export: Export) -> list[Path]:
     """Segments, 0-based, on 1-22, X and Y within the build's lengths; and their meta file."""
     if not re.fullmatch(r"[\w-]+", export.study, re.ASCII):
         raise InputError(f"study takes letters, digits, _ and -, but is {export.study!r}.")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from rjacgh.writers.common import Export, Fitted
+from rjacgh.result import Fit
+from rjacgh.writers.common import Export
 from rjacgh.writers.output import atomic
 from rjacgh.writers.rds import write_rds
 
@@ -14,7 +15,7 @@ _SCHEMA_VERSION = "1"
 _ROWS_IN_MEMORY = 2_000_000
 
 
-def write_parquet(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_parquet(fits: Iterable[Fit], export: Export) -> list[Path]:
     """Large cohorts pass through temporary files, so that memory does not grow with them."""
     metadata = {
         "rjacgh.table": export.table,
@@ -38,13 +39,13 @@ def write_parquet(fits: Iterable[Fitted], export: Export) -> list[Path]:
     return [export.path]
 
 
-def write_data_frame(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_data_frame(fits: Iterable[Fit], export: Export) -> list[Path]:
     """One data frame, which R will hold in memory just as this does."""
     write_rds(pl.concat(_tables(fits, export.table), how="diagonal_relaxed"), export.path)
     return [export.path]
 
 
-def _tables(fits: Iterable[Fitted], table: str) -> Iterator[pl.DataFrame]:
+def _tables(fits: Iterable[Fit], table: str) -> Iterator[pl.DataFrame]:
     for fit in fits:
         rows = fit.segments() if table == "segments" else fit.probes()
         yield rows.cast({pl.Enum: pl.String, pl.Categorical: pl.String})

@@ -6,8 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from rjacgh.genome import CHROMOSOME_LENGTHS, chromosome_order
+from rjacgh.result import Fit
 from rjacgh.writers import common
-from rjacgh.writers.common import Export, Fitted, rounded
+from rjacgh.writers.common import Export, rounded
 from rjacgh.writers.output import save
 
 #: Section 1.4.7 bars these from the names of contigs; the colon would spoil region queries.
@@ -41,7 +42,7 @@ _FORMAT = {
 }
 
 
-def write_vcf(fits: Iterable[Fitted], export: Export) -> list[Path]:
+def write_vcf(fits: Iterable[Fit], export: Export) -> list[Path]:
     """Each record is one sample's call, and is missing (``.``) in the other samples."""
     chromosomes = common.Chromosomes(_NOT_IN_CONTIG)
     samples: list[str] = []
@@ -74,7 +75,7 @@ def write_vcf(fits: Iterable[Fitted], export: Export) -> list[Path]:
     return [export.path]
 
 
-def _with_edges(rows: pl.DataFrame, fit: Fitted) -> pl.DataFrame:
+def _with_edges(rows: pl.DataFrame, fit: Fit) -> pl.DataFrame:
     """Add the bases between which each end of a segment lies: ``start_low`` ... ``end_high``.
 
     A change lies at least somewhere in the gap between two segments' probes. The credible
