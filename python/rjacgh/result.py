@@ -149,6 +149,22 @@ class Fit:
 
         write([self], path, format=format, **options)
 
+    def to_arviz(self) -> Any:
+        """The parameters' traces, by chain and draw, for ArviZ."""
+        from rjacgh.display import to_arviz
+
+        return to_arviz(self)
+
+    def __repr__(self) -> str:
+        from rjacgh.display import describe_fit
+
+        return describe_fit(self)
+
+    def _repr_html_(self) -> str:
+        from rjacgh.display import fit_html
+
+        return fit_html(self)
+
     @property
     def _part_names(self) -> list[str] | None:
         return self.layout.chroms if self.settings.scope == "chromosome" else None
