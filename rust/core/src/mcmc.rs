@@ -11,14 +11,17 @@ pub fn stream(seed: u64, part: usize, chain: usize) -> Rng {
     Rng::seed_from_u64(base ^ ((part as u64) << 32 | chain as u64))
 }
 
+#[inline]
 pub fn uniform(rng: &mut Rng) -> f64 {
     rng.random()
 }
 
+#[inline]
 pub fn normal(rng: &mut Rng) -> f64 {
     rng.sample(StandardNormal)
 }
 
+#[inline]
 pub fn exponential(rng: &mut Rng) -> f64 {
     rng.sample(Exp1)
 }
@@ -29,6 +32,7 @@ pub fn gamma(rng: &mut Rng, shape: f64) -> f64 {
 }
 
 /// ln of the N(0, sd²) density at `x`.
+#[inline]
 pub fn log_normal_density(x: f64, sd: f64) -> f64 {
     -0.5 * (x / sd).powi(2) - (sd * std::f64::consts::TAU.sqrt()).ln()
 }

@@ -39,7 +39,7 @@ pub fn exp2<S: Simd, V: Floats<S>>(simd: S, x: V) -> V {
     for coefficient in [9.675_541e-3, 5.550_713e-2, 0.240_221_2, 0.693_146_97, 1.000_000_1] {
         power = power.mul_add(fraction, coefficient);
     }
-    let scaled = V::from_bits(power.to_bits() + (shifted.to_bits() << 23));
+    let scaled: V = (power.bitcast::<V::Bits>() + (shifted.bitcast::<V::Bits>() << 23)).bitcast();
     x.simd_gt(-80.0).select(scaled, V::splat(simd, 0.0))
 }
 

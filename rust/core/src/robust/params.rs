@@ -22,15 +22,18 @@ impl State {
     }
 
     /// ξ.
+    #[inline]
     pub fn spread(&self) -> f64 {
         self.spread
     }
 
     /// σᵢ/σ.
+    #[inline]
     pub fn scale(&self) -> f64 {
         self.scale
     }
 
+    #[inline]
     pub fn log_scale(&self) -> f64 {
         self.log_scale
     }

@@ -30,6 +30,7 @@ impl Sums {
 
 impl Add for Sums {
     type Output = Self;
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self {
             w: self.w + other.w,
@@ -42,6 +43,7 @@ impl Add for Sums {
 
 impl Sub for Sums {
     type Output = Self;
+    #[inline(always)]
     fn sub(self, other: Self) -> Self {
         Self {
             w: self.w - other.w,
