@@ -166,7 +166,9 @@ def assemble(
     if height == 0:
         raise InputError("there are no probes: the table has no rows.")
     _check_size(height if "sample" not in roles else 0, len(values), height * max(len(values), 1))
-    place = _place(table, roles)
+    chrom = table[roles["chrom"]] if "chrom" in roles else _repeated("chrom", "1", height)
+    chrom, spellings = _relabelled(chrom, _chromosome_name)
+    place = [chrom.alias("chrom"), *_span(table, roles)]
     extras = [cells.text(table[roles["probe"]]).alias("probe")] if "probe" in roles else []
     numeric = {role: roles[role] for role in ("weight", "gc") if role in roles}
     for covariate in covariates:
@@ -199,15 +201,16 @@ def assemble(
         keep = pl.Series(np.tile(placed, len(samples)))
         stacked = [column.filter(keep) for column in stacked]
     probes = pl.DataFrame(stacked)
-    return _one_spelling(probes, place[0])
+    return _one_spelling(probes, spellings)
 
 
 def distinct(column: pl.Series) -> list[str]:
     """The distinct labels of a column, in order of appearance; quick where they come in runs."""
-    changes = column.slice(1).ne_missing(column.slice(0, len(column) - 1))
-    heads = column.slice(1).filter(changes)
-    labels = (heads.unique(maintain_order=True) if len(heads) > 1000 else heads).to_list()
-    return [label for label in dict.fromkeys([column[0], *labels]) if label is not None]
+    labels = []
+    for chunk in column.get_chunks():  # Comparing across chunks would copy them.
+        heads = chunk[_run_starts(chunk)]
+        labels += (heads.unique(maintain_order=True) if len(heads) > 1000 else heads).to_list()
+    return [label for label in dict.fromkeys(labels) if label is not None]
 
 
 def pick_sample(probes: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -266,11 +269,15 @@ def _repeated(name: str, value: str, height: int) -> pl.Series:
 
 def chromosome_runs(column: pl.Series) -> tuple[NDArray[np.int64], list[str]]:
     """Where each run of equal values starts, then the length; and the value of each run."""
-    if column.is_empty():
-        return np.zeros(1, np.int64), []
-    changes = column.slice(1).ne_missing(column.slice(0, len(column) - 1)).to_numpy()
-    offsets = np.concatenate([[0], np.flatnonzero(changes) + 1, [len(column)]]).astype(np.int64)
-    return offsets, column[offsets[:-1]].to_list()
+    starts = _run_starts(column)
+    return np.append(starts, len(column)), column[starts].to_list()
+
+
+def _run_starts(column: pl.Series) -> NDArray[np.int64]:
+    is_new = np.ones(len(column), np.bool_)
+    if len(column) > 1:
+        is_new[1:] = column.slice(1).ne_missing(column.slice(0, len(column) - 1)).to_numpy()
+    return np.flatnonzero(is_new).astype(np.int64, copy=False)
 
 
 _runs = chromosome_runs
@@ -296,12 +303,11 @@ def _check_size(probes: int, samples: int, rows: int) -> None:
 
 
 def _sample_names(column: pl.Series) -> pl.Series:
-    names = _relabelled(column, lambda name: name.strip() or None)
+    names, found = _relabelled(column, lambda name: name.strip() or None)
     if names.has_nulls():
         cells.refuse(column, names.is_null(), "every row needs a sample name")
-    if len(names) > min(MAX_SAMPLES, MAX_PROBES):
-        counts = names.unique_counts().to_numpy()
-        _check_size(int(counts.max()), len(counts), len(names))
+    most = names.unique_counts().to_numpy().max() if len(names) > MAX_PROBES else 0
+    _check_size(most, len(found), len(names))
     return names.alias("sample")
 
 
@@ -311,23 +317,23 @@ def _chromosome_name(cell: str) -> str | None:
     return None if name.lower() in cells.MISSING else re.sub(r"^(\d+)\.0$", r"\1", name)
 
 
-def _relabelled(column: pl.Series, tidy: Callable[[str], str | None]) -> pl.Series:
-    """A column with few distinct values as text, with ``tidy`` applied to each."""
+def _relabelled(
+    column: pl.Series, tidy: Callable[[str], str | None]
+) -> tuple[pl.Series, list[str]]:
+    """A column with few distinct values as text, each through ``tidy``; and those values."""
     column = cells.text(column)
     fixes = {label: tidy(label) for label in distinct(column)}
-    return column.replace(fixes) if any(old != new for old, new in fixes.items()) else column
+    if any(old != new for old, new in fixes.items()):
+        column = column.replace(fixes)
+    return column, [label for label in fixes.values() if label is not None]
 
 
-def _place(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
-    """The columns ``chrom``, ``start`` and ``end``."""
+def _span(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
+    """The columns ``start`` and ``end``."""
 
     def base_pairs(role: str) -> pl.Series:
         return cells.positions(table[roles[role]], columns.unit_of(roles[role]) or 1)
 
-    if "chrom" in roles:
-        chrom = _relabelled(table[roles["chrom"]], _chromosome_name)
-    else:
-        chrom = _repeated("chrom", "1", table.height)
     if "start" in roles and "end" in roles:
         start, end = base_pairs("start"), base_pairs("end")
         if end.has_nulls():
@@ -339,7 +345,7 @@ def _place(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
         start = end = base_pairs(role)
     else:
         start = end = pl.Series(np.arange(1, table.height + 1, dtype=np.int64))
-    return [chrom.alias("chrom"), start.alias("start"), end.alias("end")]
+    return [start.alias("start"), end.alias("end")]
 
 
 def _finite(column: pl.Series, minus_infinity: float = np.nan) -> pl.Series:
@@ -358,9 +364,9 @@ def _check_weights(column: pl.Series) -> None:
         cells.refuse(column, bad, reason)
 
 
-def _one_spelling(probes: pl.DataFrame, chrom: pl.Series) -> pl.DataFrame:
+def _one_spelling(probes: pl.DataFrame, spellings: list[str]) -> pl.DataFrame:
     """Give each chromosome of a sample the spelling that it has first."""
-    keys = {name: chromosome_key(name) for name in distinct(chrom)}
+    keys = {name: chromosome_key(name) for name in spellings}
     if len(set(keys.values())) == len(keys):
         return probes
     samples, chroms = (probes[name].to_list() for name in ("sample", "chrom"))

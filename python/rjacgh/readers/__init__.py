@@ -200,7 +200,7 @@ def _read_one(table: Table, name: str, options: _Options, raw: bool) -> pl.DataF
         result = probes.assemble(
             table.frame, roles, samples, options.covariates, name or table.file, table.source
         )
-        text.check_decoded(samples or probes.distinct(result["sample"]))
+        text.check_decoded(probes.distinct(result["sample"]) if "sample" in roles else samples)
         if options.unit is None and places.look_like_kilobases(result["chrom"], result["end"]):
             raise InputError(
                 "its positions end where human chromosomes do in kb, not in base pairs. State "

@@ -27,7 +27,7 @@ MAX_BYTES = 32 * 2**30  #: of a file, after decompression
 #: Past its first `_FREE_BYTES`, a file may expand at most this many times. Tables expand 3 to 20.
 MAX_EXPANSION = 100
 _FREE_BYTES = 128 * 2**20
-_CHUNK = 16 * 2**20
+_CHUNK = 2**18
 _OPENERS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\x00": lzma.open}
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

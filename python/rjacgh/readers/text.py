@@ -73,7 +73,9 @@ def parse(data: bytes, blank: Table, labels: Collection[str | int], header: bool
         return replace(table, frame=pl.DataFrame(schema=dict.fromkeys(names, pl.String)))
     data, skip = _body(data, body[0], separator, preamble)
     schema, missing = _schema(names, rows, labels, has_header)
-    frame = _read(data, skip, separator, schema, missing)
+    if data.find(b"N", body[0].start if skip else 0) >= 0:  # Looking for NA slows the parser.
+        missing.add("NA")
+    frame = _read(data, skip, separator, schema, sorted(missing))
     lines = pl.int_range(body[0].number, body[0].number + frame.height, dtype=pl.UInt32, eager=True)
     if any(f"{separator} " in line.text or f" {separator}" in line.text for line in body[:5]):
         frame = frame.with_columns(pl.col(pl.String).str.strip_chars())
@@ -181,10 +183,10 @@ def _body(data: bytes, first: _Line, separator: str, preamble: str) -> tuple[byt
 
 def _schema(
     names: list[str], rows: list[list[str]], labels: Collection[str | int], has_header: bool
-) -> tuple[dict[str, type[pl.DataType]], list[str]]:
+) -> tuple[dict[str, type[pl.DataType]], set[str]]:
     """The likely type of each column, and the spellings of a missing number that were seen."""
     schema: dict[str, type[pl.DataType]] = dict.fromkeys(names, pl.String)
-    missing = {"NA"}
+    missing = set()
     labels = {columns.plain(names[x] if isinstance(x, int) else x) for x in labels}
     for i, name in enumerate(names):
         role = columns.role(name)
@@ -198,7 +200,7 @@ def _schema(
         if seen - {""} and all(map(str.isdecimal if whole else _NUMBER.fullmatch, seen - absent)):
             schema[name] = pl.Int64 if whole else pl.Float64
             missing |= absent - {""}
-    return schema, sorted(missing)
+    return schema, missing
 
 
 def _read(
@@ -216,8 +218,8 @@ def _read(
                 skip_lines=skip,
                 schema=types,
                 quote_char=quote,
-                null_values=missing,
-                encoding="utf8-lossy",
+                null_values=missing or None,
+                encoding="utf8" if data.isascii() else "utf8-lossy",
                 missing_columns="insert",
                 extra_columns="ignore" if types is as_text else "raise",
                 truncate_ragged_lines=types is as_text,

@@ -80,7 +80,7 @@ class Chromosomes:
 
 def keys_of(chrom: pl.Series, build: str | None = None) -> dict[str, str]:
     """The spelling-free key of each name in a column of chromosomes."""
-    return matching_keys(distinct(chrom), build) if len(chrom) else {}
+    return matching_keys(distinct(chrom), build)
 
 
 def intervals(fit: Fit, table: str = "segments") -> pl.DataFrame:
