@@ -62,6 +62,8 @@ def inputs(table: pl.DataFrame) -> Iterator[tuple[str, bytes]]:
     cnr = table.select(chromosome="chrom", start=before, end="end", gene=pl.lit("-"), log2=y)
     yield "bins.cnr", tsv(cnr.with_columns(depth=ratio, weight=0.9))
     yield "bins.bedgraph", tsv(table.with_columns(before), header=False)
+    values = tsv(table.select(y), header=False)
+    yield "fixed.wig", b"fixedStep chrom=1 start=1 step=1000 span=1000\n" + values
     freec = table.select(Chromosome="chrom", Start="start", Ratio=ratio, MedianRatio=1.01)
     yield "freec_ratio.txt", tsv(freec.with_columns(CopyNumber=2))
     signal = {"Name": name, "Chr": "chrom", "Position": "start", "A.Log R Ratio": y}

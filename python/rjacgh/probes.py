@@ -5,7 +5,6 @@ calls enter polars' thread pool, which hangs in a forked child.
 """
 
 import logging
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -141,6 +140,9 @@ def layout(
     taken = [*roles.values(), *(columns.find_column(table.columns, c) for c in covariates)]
     values = columns.sample_columns(table, taken)
     unnamed = [name for name in values.values() if columns.is_value(name)]
+    if not values and "sample" in roles and cells.is_numeric(table[roles["sample"]]):
+        lone = roles.pop("sample")  # A wide table whose only sample is called "sample".
+        return roles, {lone: lone}
     if "sample" in roles:
         unnamed = unnamed or list(values.values())
     if len(unnamed) == 1 and ("sample" in roles or len(values) == 1):
@@ -276,7 +278,9 @@ def chromosome_runs(column: pl.Series) -> tuple[NDArray[np.int64], list[str]]:
 def _run_starts(column: pl.Series) -> NDArray[np.int64]:
     is_new = np.ones(len(column), np.bool_)
     if len(column) > 1:
-        is_new[1:] = column.slice(1).ne_missing(column.slice(0, len(column) - 1)).to_numpy()
+        later, earlier = column.slice(1), column.slice(0, len(column) - 1)
+        differs = later.ne_missing(earlier) if column.has_nulls() else later != earlier
+        is_new[1:] = differs.to_numpy()
     return np.flatnonzero(is_new).astype(np.int64, copy=False)
 
 
@@ -314,7 +318,7 @@ def _sample_names(column: pl.Series) -> pl.Series:
 def _chromosome_name(cell: str) -> str | None:
     """A missing cell makes pandas write the other chromosomes as 1.0, 2.0, ..."""
     name = cell.strip()
-    return None if name.lower() in cells.MISSING else re.sub(r"^(\d+)\.0$", r"\1", name)
+    return None if name.lower() in cells.MISSING else name.removesuffix(".0")
 
 
 def _relabelled(

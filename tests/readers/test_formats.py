@@ -61,6 +61,7 @@ CASES = {
     "loci": ("bin,A\nchr1:11-20,-0.5\n", ("A", "chr1", 11, 20, -0.5)),
     "write.table": ('"chr" "pos" "A"\n"r1" 1 5 0.1\n"r2" 1 6 -0.5\n', ("A", "1", 6, 6, -0.5)),
     "total": ("sample,chr,pos,log2\na,1.0,5,1\nTotal,1,5,1\n", ("a", "1", 5, 5, 1)),
+    "a sample called sample": ("chr,pos,Sample\n1,5,-0.5\n", ("Sample", "1", 5, 5, -0.5)),
     "values alone": ("0.1\nNA\n-0.5\n", ("t", "1", 3, 3, -0.5)),
 }
 
@@ -127,6 +128,11 @@ def test_agilent_reports_what_it_did(saved, caplog):
         assert report in caplog.text
 
 
+def test_a_column_that_may_be_a_sample_is_not_ignored_silently(saved, caplog):
+    assert read(saved("chr,pos,A_log2,depth,B\n1,5,0.1,30,-0.2\n"))["sample"].to_list() == ["A"]
+    assert "ignored the columns 'B'." in caplog.text
+
+
 def test_linear_values_need_a_scale(saved):
     path = saved("chrom,pos,A\n1,1,1\n1,2,2\n1,3,0\n1,4,-1\n")
     with pytest.raises(InputError, match=r"column 'A'.*scale="):
@@ -189,6 +195,8 @@ def test_columns_and_format_can_be_named(saved):
         ("sample,chrom,start,end,n_probes,mean\na,1,1,9,4,0\n", "segments"),
         ("track name=a\n1\t0\t9\t-1\n1\t9\t12\t0\ntrack name=b\n1\t0\t9\t-1\n", "several tracks"),
         ("fixedStep chrom=1\n1\n", "line 1 needs"),
+        ("fixedStep chrom=1 start=1\n1\n1.5x\n", "line 3 needs a number"),
+        ("fixedStep chrom=1 start=1\n1\n0,5\n", "line 3 needs a number"),
         ("chrom,pos,Zoë\n1,1,0\n".encode("latin-1"), "not UTF-8"),
         (PLAIN.encode("utf-16"), "encoding="),
     ],

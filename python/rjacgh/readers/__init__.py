@@ -235,8 +235,8 @@ def _arrange(
     roles, samples = probes.layout(table.frame, given, options.covariates)
     used = {*roles.values(), *samples.values(), *options.covariates}
     unused = [name for name in table.frame.columns if name not in used]
-    if samples and unused:
-        log.info("%s: not samples: the columns %s", table.source, names.listed(unused))
+    if form is FORMATS["table"] and "sample" not in roles and "log2" not in given:
+        _report_unused(table, unused)
     _check_placed(table, roles, unused, stated="log2" in options.columns)
     if options.unit is not None:
         table, roles = places.in_base_pairs(table, roles, options.unit)
@@ -244,6 +244,16 @@ def _arrange(
         if role in places.PLACE_ROLES and (names.unit_of(column) or 1) > 1:
             log.warning("%s: converted '%s' to base pairs", table.source, column)
     return table, roles, samples
+
+
+def _report_unused(table: Table, unused: list[str]) -> None:
+    """Warn of columns that may be samples, but whose names say otherwise."""
+    numeric = table.frame[unused].select(pl.col(pl.Float64))
+    if signed := [column.name for column in numeric if (column < 0).any()]:
+        log.warning(
+            "%s: ignored the columns %s. If they are samples, name all samples alike.",
+            *(table.source, names.listed(signed)),
+        )
 
 
 def _check_placed(table: Table, roles: Mapping[str, str], unused: list[str], stated: bool) -> None:

@@ -125,7 +125,7 @@ def _one_track(table: Table) -> Table:
     if table.frame.to_series(1).has_nulls() and any(
         name.startswith("track") for name in distinct(cells.text(table.frame.to_series(0)))
     ):
-        raise InputError("holds several tracks. Give each a file of its own.")
+        raise InputError(wig.SEVERAL_TRACKS)
     return table
 
 

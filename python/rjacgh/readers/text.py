@@ -22,7 +22,7 @@ _SEPARATORS = "\t;,| "
 #: Lines above a table: comments, SAM's @HD, GEO's ! and ^, and the lines of genome browsers.
 _PREAMBLE = re.compile(r'"?(#|@[A-Z]{2}\b|[!^][A-Za-z]|(track|browser)( |$)|track\t\w+=|sep=.$)')
 _BLANK = re.compile(r'[\s,;"]*$|[-=_\s,;|+]*$')
-_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)", re.I)
+_NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf)", re.I)
 _TOTAL = re.compile(r"((grand )?total|sum|mean|average):?", re.I)
 _HEAD_LINES, _HEAD_BYTES, _MAX_PREAMBLE_LINES, _MAX_LINE = 100, 2**18, 200_000, 2**26
 _OVERFLOW = "\0"
@@ -177,7 +177,11 @@ def _body(data: bytes, first: _Line, separator: str, preamble: str) -> tuple[byt
         return data[first.start :].partition(b"\n##FASTA")[0], 0
     if separator == " ":
         data = data[first.start :].replace(b"\t", b" ")
-        return (re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", data), 0)
+        while b"  " in data:
+            data = data.replace(b"  ", b" ")
+        for padded in (b"\n ", b" \n", b" \r"):
+            data = data.replace(padded, padded.strip(b" "))
+        return data.strip(b" "), 0
     return data, first.number - 1
 
 
