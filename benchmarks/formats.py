@@ -86,7 +86,7 @@ def main() -> None:
         if args.only == "read":
             return
         fit = rjacgh.fit(table)
-        exports = [(name, "segments") for name in FORMATS]
+        exports = [(name, "segments") for name in FORMATS if name != "r-object"]
         for name, what in exports + [(name, "probes") for name in ("bedgraph", "parquet", "rds")]:
             # A copy has none of the cached summaries, as after loading.
             def export(name: str = name, what: str = what) -> None:

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from rjacgh.errors import InputError
 from rjacgh.writers import FORMATS, tables, write
 
-TEXT = [name for name in FORMATS if name not in ("parquet", "rds")]
+TABLES = [name for name in FORMATS if name != "r-object"]
+TEXT = [name for name in TABLES if name not in ("parquet", "rds")]
 
 
 def cells(path):
@@ -122,7 +123,7 @@ def test_awkward_names_do_no_harm(stated, tmp_path, format):
     assert not any(name.startswith(("=", '"')) for name in written)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TABLES)
 def test_a_failure_leaves_the_old_file(tumour, tmp_path, format):
     def fits():
         yield tumour

@@ -1,6 +1,7 @@
 """Write saved fits for another program.
 
-rjacgh export out --format vcf -o calls.vcf
+example:
+  rjacgh export out --format vcf -o calls.vcf
 """
 
 import argparse

@@ -23,6 +23,7 @@ FORMATS: dict[str, Callable[[Iterable[Fit], Export], list[Path]]] = {
     "cns": bed.write_cns,
     "parquet": tables.write_parquet,
     "rds": tables.write_data_frame,
+    "r-object": tables.write_r_package_object,
 }
 _WITH_PROBES = ("bedgraph", "parquet", "rds")
 _OTHER_SUFFIXES = {"bg": "bedgraph", "bdg": "bedgraph", "pq": "parquet"}

@@ -1,44 +1,22 @@
 """Output files: written whole or not at all, and compressed where the name ends in ``.gz``."""
 
 import io
-import os
-import secrets
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import polars as pl
+
+from rjacgh.atomic import replacing
 
 _BGZF_BLOCK = 0xFF00
 _BGZF_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"
 
 
-@contextmanager
-def atomic(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the name ``path`` once it is complete."""
-    if path.exists() and not path.is_file():  # A pipe or a device, such as /dev/stdout.
-        with path.open("wb") as stream:
-            yield stream
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def save(path: Path, chunks: Iterable[bytes]) -> None:
     """Write the chunks as they come."""
-    with atomic(path) as stream:
+    with replacing(path) as partial, partial.open("wb") as stream:
         stream.writelines(_bgzf(chunks) if path.suffix.lower() == ".gz" else chunks)
 
 

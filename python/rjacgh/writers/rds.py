@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,14 @@ _IS_OBJECT, _HAS_ATTRIBUTES, _HAS_TAG, _UTF8, _ASCII = 1 << 8, 1 << 9, 1 << 10, 
 _NA_INTEGER = -(2**31)
 _NA_REAL = 0x7FF00000000007A2
 _VERSIONS = (2, 0x040200, 0x020300)  # Of the format, of a writer, and of the oldest R to read it.
+
+
+@dataclass(frozen=True)
+class Attributed:
+    """A value with R attributes, such as ``class``, ``levels`` or ``dimnames``."""
+
+    value: Any
+    attributes: Mapping[str, Any]
 
 
 def write_rds(obj: Any, path: str | os.PathLike[str]) -> None:
@@ -42,6 +51,8 @@ def _ints(*values: int) -> bytes:
 
 def _item(obj: Any) -> Iterator[bytes]:
     attributes: dict[str, Any] = {}
+    if isinstance(obj, Attributed):
+        obj, attributes = obj.value, dict(obj.attributes)
     if obj is None:
         yield _ints(_NULL)
         return
@@ -53,7 +64,7 @@ def _item(obj: Any) -> Iterator[bytes]:
         attributes = {"names": pl.Series(list(map(str, obj)), dtype=pl.String), **attributes}
         obj = list(obj.values())
     if isinstance(obj, np.ndarray) and obj.ndim > 1:
-        attributes, obj = {"dim": pl.Series(obj.shape)}, obj.ravel(order="F")
+        attributes, obj = {"dim": pl.Series(obj.shape), **attributes}, obj.ravel(order="F")
     flags = _HAS_ATTRIBUTES * bool(attributes) | _IS_OBJECT * ("class" in attributes)
     if isinstance(obj, list | tuple):
         yield _ints(_LIST | flags, len(obj))

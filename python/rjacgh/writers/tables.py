@@ -1,4 +1,4 @@
-"""Our own tables, unchanged, as Parquet or as an R data frame."""
+"""Our own tables, unchanged, as Parquet or as an R data frame; and fits as R objects."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
+from rjacgh.atomic import replacing
 from rjacgh.result import Fit
 from rjacgh.writers.common import Export
-from rjacgh.writers.output import atomic
 from rjacgh.writers.rds import write_rds
 
 _SCHEMA_VERSION = "1"
@@ -23,7 +23,11 @@ def write_parquet(fits: Iterable[Fit], export: Export) -> list[Path]:
         "rjacgh.coordinates": "1-based, closed",
         "rjacgh.build": export.build or "unknown",
     }
-    with atomic(export.path) as stream, tempfile.TemporaryDirectory() as folder:
+    with (
+        replacing(export.path) as partial,
+        partial.open("wb") as stream,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         spilled: list[pl.LazyFrame] = []
         held, rows = list[pl.DataFrame](), 0
         for table in _tables(fits, export.table):
@@ -43,6 +47,13 @@ def write_data_frame(fits: Iterable[Fit], export: Export) -> list[Path]:
     """One data frame, which R will hold in memory just as this does."""
     write_rds(pl.concat(_tables(fits, export.table), how="diagonal_relaxed"), export.path)
     return [export.path]
+
+
+def write_r_package_object(fits: Iterable[Fit], export: Export) -> list[Path]:
+    """An object of the R package's class ``RJaCGH``."""
+    from rjacgh.compat.export import write_r_object
+
+    return write_r_object(list(fits), export.path)
 
 
 def _tables(fits: Iterable[Fit], table: str) -> Iterator[pl.DataFrame]:
