@@ -6,17 +6,23 @@ from functools import cached_property
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rjacgh import _core
+from rjacgh.biology import annotate
 from rjacgh.draws import Draws
 from rjacgh.errors import InputError
 from rjacgh.layout import Layout
 from rjacgh.posterior import diagnostics, states
 from rjacgh.posterior.labels import Labels, label
-from rjacgh.posterior.probes import NORMAL, Marginals, marginals, probe_table
+from rjacgh.posterior.probes import Marginals, marginals, probe_table
 from rjacgh.posterior.segments import segment_table
+from rjacgh.queries import calls
+from rjacgh.queries.breakpoints import breakpoint_table
 from rjacgh.settings import LABEL_OPTIONS, Settings
+from rjacgh.settings import _number as number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,16 +59,19 @@ class Fit:
     def marginals(self) -> Marginals:
         return marginals(self.draws, self.labels)
 
+    @cached_property
+    def undetermined(self) -> NDArray[np.bool_] | None:
+        """The probes of the layout that have no call because X may be shifted by sex, if any."""
+        return annotate.undetermined(self)
+
     def probes(self) -> pl.DataFrame:
         """A row per probe, in genome order, with its probabilities, call and posterior mean level.
 
         ``outlier_sign`` is 1 or -1 for a probable outlier above or below its level. Results are
         null where there is no evidence: on a chromosome without values, or in a missing run of
-        over 50 probes.
+        over 50 probes. ``call`` alone is null where X is ``undetermined``.
         """
-        from rjacgh.biology.annotate import annotate_probes
-
-        return annotate_probes(
+        return annotate.annotate_probes(
             probe_table(self.table, self.layout, self.draws, self.marginals), self
         )
 
@@ -71,12 +80,83 @@ class Fit:
 
         ``mean`` is that of the segment's own probes, with a 95% credible interval. The
         probabilities are means over its probes; `regions` gives that of the segment as a whole.
+        ``event`` marks amplifications and deep deletions. Given ``purity``, ``p_cn0`` to ``p_cn8``
+        are the posterior of the copy number, the last for 8 or more.
         """
-        from rjacgh.biology.annotate import annotate_segments
-
-        return annotate_segments(
+        return annotate.annotate_segments(
             segment_table(self.sample, self.layout, self.draws, self.marginals), self
         )
+
+    def regions(self, intervals: Any, *, cytobands: Any = None) -> pl.DataFrame:
+        """A row per gene or interval: the probability that all, or any, of it is lost or gained.
+
+        ``call``, ``p_loss`` and ``p_gain`` speak of more than half of its probes. ``evidence`` is
+        ``"no_probe"`` where the answer comes from the transition model, ``"outlier"`` where every
+        probe is one, and ``"none"`` where there is no answer.
+
+        Parameters
+        ----------
+        intervals
+            A BED, GTF, GFF3, refFlat or refGene file, a frame, a region such as
+            ``"chr17:37.8M-37.9M"``, a list of regions, or a mapping from names to regions.
+        cytobands
+            UCSC's cytoBand file or a frame like it, to name each interval's bands.
+        """
+        from rjacgh.queries.regions import region_table
+
+        return region_table(self, intervals, cytobands)
+
+    def arms(self, cytobands: Any, *, min_fraction: float = 0.8) -> pl.DataFrame:
+        """A row per chromosome arm that has probes.
+
+        ``p_loss`` and ``p_gain`` are the probabilities that over ``min_fraction`` of the bases
+        that its probes cover are lost or gained.
+        """
+        from rjacgh.queries.regions import arm_table
+
+        return arm_table(self, cytobands, number("min_fraction", min_fraction, 0.5, 1, float))
+
+    def breakpoints(
+        self,
+        *,
+        min_probability: float = 0.5,
+        credibility: float = 0.9,
+        min_step: float | None = None,
+    ) -> pl.DataFrame:
+        """A row per change of level, with its probability and the size of its ``step``.
+
+        Given that it exists, it lies from ``start`` to ``end`` with probability ``credibility``
+        or more, and most likely just after ``pos``. Steps under ``min_step`` do not count; the
+        default is 0.1, or ``min_shift`` if that is less.
+        """
+        return breakpoint_table(
+            self,
+            _share("min_probability", min_probability),
+            _share("credibility", credibility),
+            None if min_step is None else number("min_step", min_step, 0, 10, float),
+        )
+
+    def calls(self, *, fdr: float = 0.05, min_probability: float = 0.25) -> pl.DataFrame:
+        """`probes`, with as many losses and gains as keep the expected share of false ones ≤ fdr.
+
+        Many sure calls would leave room for probes that are almost surely normal, so a call also
+        needs ``min_probability``. ``q_value`` does not depend on that.
+        """
+        return calls.call_table(
+            self, _share("fdr", fdr), _share("min_probability", min_probability)
+        )
+
+    def single_clones(self, *, min_probability: float = 0.5) -> pl.DataFrame:
+        """Probes that stand apart from both neighbours: tiny events, or artefacts.
+
+        One probe cannot tell which. ``probability`` is that of standing apart, and ``shift`` is
+        the distance from the neighbours' level.
+        """
+        return calls.single_clone_table(self, _share("min_probability", min_probability))
+
+    def fraction_altered(self, *, credibility: float = 0.95) -> pl.DataFrame:
+        """The share of the covered autosomal bases that is altered, lost and gained."""
+        return calls.fraction_table(self, _share("credibility", credibility))
 
     def states(self, k: int | None = None) -> pl.DataFrame:
         """The states of the draws with ``k`` of them; by default the likeliest number."""
@@ -96,8 +176,6 @@ class Fit:
 
     def summary(self) -> dict[str, Any]:
         """The fit in one row: its size, baseline, quality and convergence."""
-        from rjacgh.biology.annotate import annotate_summary
-
         draws, labels = self.draws, self.labels
         watched = draws.scalar_names[:2]
         rows = [
@@ -106,12 +184,15 @@ class Fit:
             for row in diagnostics.trace_rows(draws, part, watched)
         ]
         shifts = [abs(level - labels.baseline) for level, _ in labels.peaks]
+        altered = self.fraction_altered().row(0, named=True)
         row = {
             "sample": self.sample,
             "model": self.settings.model,
             "seed": self.settings.seed,
             "n_probes": self.table.height,
-            "fraction_altered": float((self.marginals.call != NORMAL).mean()),
+            "fraction_altered": altered["fraction"],
+            "fraction_altered_low": altered["low"],
+            "fraction_altered_high": altered["high"],
             "k": float(draws.k.mean()),
             "baseline": labels.baseline,
             "baseline_ambiguous": labels.ambiguous,
@@ -126,7 +207,7 @@ class Fit:
             "mcse": float(diagnostics.probability_errors(draws, labels).mean()),
             "chain_disagreement": _core.disagreement(draws, labels.loss, labels.gain),
         }
-        return annotate_summary(row, self)
+        return annotate.annotate_summary(row, self)
 
     def relabel(self, **options: Any) -> "Fit":
         """The same draws under another rule for calls, such as ``min_shift`` or ``baseline``."""
@@ -171,3 +252,7 @@ class Fit:
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+
+def _share(name: str, value: float) -> float:
+    return float(number(name, value, 0, 1, float))

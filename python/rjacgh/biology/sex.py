@@ -1,0 +1,192 @@
+"""Sex chromosomes: tell a difference in sex from an alteration, and take it out of the ratios."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rjacgh.biology.levels import POOL, block_medians, common_level, noise
+from rjacgh.draws import Floats
+from rjacgh.settings import Settings
+
+Mask = NDArray[np.bool_]
+
+#: The pseudoautosomal regions, which have two copies in both sexes.
+PSEUDOAUTOSOMAL = {
+    "hg19": {
+        "X": ((60_001, 2_699_520), (154_931_044, 155_260_560)),
+        "Y": ((10_001, 2_649_520), (59_034_050, 59_363_566)),
+    },
+    "hg38": {
+        "X": ((10_001, 2_781_479), (155_701_383, 156_030_895)),
+        "Y": ((10_001, 2_781_479), (56_887_903, 57_217_415)),
+    },
+}
+#: The notes' keys, which are also the summary's.
+NOTES = ("sex", "reference_sex", "sex_evidence", "x_status", "x_shift", "y_status")
+
+# One X against two is a log2 ratio of 1. Arrays compress that, to as little as 0.2.
+_ARRAY_SHIFTS, _ARRAY_TYPICAL, _SEQUENCING_SHIFTS = (0.1, 1.25), 0.85, (0.7, 1.25)
+#: Y is missing from one side beyond the first of these, and has no coverage below the last.
+_Y_APART, _Y_BEYOND_GAIN, _Y_ABSENT = 0.4, 1.3, -2.0
+_FEW_PROBES = 3
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """The values outside the pseudoautosomal regions, less the autosomes' level."""
+
+    x: Floats
+    y: Floats
+    noise: float
+    #: Whether the data are sequencing bins, whose ratios are not compressed.
+    sequencing: bool
+
+    @property
+    def y_level(self) -> float:
+        return float(np.median(self.y)) if len(self.y) else 0.0
+
+    @property
+    def y_is_erratic(self) -> bool:
+        """Whether Y is background over background."""
+        return len(self.y) >= 2 * _FEW_PROBES and noise(self.y) > max(3 * self.noise, 0.5)
+
+    def x_level(self, sign: int) -> float | None:
+        """The level of X that a difference in sex, in this direction, would explain."""
+        if not len(self.x):
+            return None
+        low, high = _SEQUENCING_SHIFTS if self.sequencing else _ARRAY_SHIFTS
+        medians = sign * block_medians(self.x, 16)
+        error = 1.25 * self.noise / (len(self.x) / len(medians)) ** 0.5
+        target = 1 if self.sequencing else _ARRAY_TYPICAL
+        level = common_level(medians, target, 0.25, max(2 * POOL, 2 * error))
+        least = max(low, 3 * error / len(medians) ** 0.5)
+        return sign * level if level is not None and least <= level <= high else None
+
+    def whole_x_shift(self) -> float | None:
+        """The shift of X, if nearly all of it is moved one way."""
+        if len(self.x) < _FEW_PROBES:
+            return None
+        level = float(np.median(self.x))
+        least = max(_ARRAY_SHIFTS[0], 3 * 1.25 * self.noise / len(self.x) ** 0.5)
+        moved = np.sign(level) * block_medians(self.x, 8) > min(abs(level) / 3, 0.1)
+        return (
+            float(np.clip(level, -1.25, 1.25))
+            if abs(level) > least and moved.mean() > 0.7
+            else None
+        )
+
+
+def adjust(
+    values: Floats, table: pl.DataFrame, rows: dict[str, Mask], usable: Mask, settings: Settings
+) -> tuple[Floats, dict[str, Any]]:
+    """The values without the effect of sex, and notes. ``rows`` marks ``"X"`` and ``"Y"``."""
+    autosomal = values[usable & ~rows["X"] & ~rows["Y"]]
+    centre = _centre(autosomal) if settings.baseline is None else settings.baseline
+    start, end = table["start"].to_numpy(), table["end"].to_numpy()
+    own = {name: _outside_par(rows[name], start, end, name, settings.build) for name in rows}
+    seen = _Seen(
+        *(values[own[name] & usable] - centre for name in "XY"),
+        noise(autosomal if len(autosomal) > 1 else values[usable]),
+        _is_sequencing(start, end, "weight" in table.columns),
+    )
+    sex, reference, evidence = _infer(seen, settings.sex, settings.reference_sex)
+    notes: dict[str, Any] = {"sex": sex, "reference_sex": reference, "sex_evidence": evidence}
+    values = values.copy()
+
+    if (rows["X"] & usable).any():
+        notes["x_status"] = "as_given"
+        if sex and reference and sex != reference:
+            sign = 1 if sex == "female" else -1
+            shift = seen.x_level(sign) or float(sign)
+            if settings.build is None:
+                own["X"] = _likeliest_own(values - centre, rows["X"], start, end, shift)
+            values[own["X"]] -= shift
+            notes |= {"x_status": "adjusted", "x_shift": shift}
+        elif len(seen.y) < _FEW_PROBES and seen.y_level > _Y_ABSENT:
+            whole = seen.whole_x_shift()
+            if whole and _may_differ("female" if whole > 0 else "male", sex, reference):
+                notes |= {"x_status": "undetermined", "x_shift": whole}
+
+    if (rows["Y"] & usable).any():
+        notes["y_status"] = "as_given"
+        unreadable = seen.y_is_erratic and (sex != "male" or reference == "female")
+        if sex == "female" or unreadable or (sex != "male" and seen.y_level < _Y_ABSENT):
+            values[rows["Y"]], notes["y_status"] = np.nan, "absent"
+        elif sex == "male" and reference == "female" and seen.y_level > 0:
+            values[own["Y"]] -= seen.y_level
+            notes["y_status"] = "adjusted"
+    return values, notes
+
+
+def _infer(
+    seen: _Seen, sex: str | None, reference: str | None
+) -> tuple[str | None, str | None, str]:
+    """The sex of the sample and of the reference, where known, and the grounds."""
+    if sex and reference:
+        return sex, reference, "given"
+    y, down, up = seen.y_level, seen.x_level(-1), seen.x_level(1)
+    x_text = f" and X at {np.median(seen.x):+.2f}" if len(seen.x) else ""
+    grounds = f"Y at {y:+.2f} ({len(seen.y):,} probes){x_text}"
+    enough = len(seen.y) >= _FEW_PROBES
+    if len(seen.y) and _may_differ("male", sex, reference):
+        present = y > _Y_APART and (down or not len(seen.x)) or y > _Y_BEYOND_GAIN and enough
+        # CNVkit and its like compare Y with one copy, whatever the reference's sex.
+        covered = seen.sequencing and enough and y > -_Y_APART and not seen.y_is_erratic
+        if present or down and (covered or enough and sex == "male"):
+            return "male", "female", grounds
+    if len(seen.y) and _may_differ("female", sex, reference) and y < -_Y_APART:
+        if up:
+            return "female", "male", grounds
+    if sex is None and len(seen.y) and y < _Y_ABSENT:
+        return "female", reference, grounds
+    if sex is None and seen.sequencing and enough and abs(y) < _Y_APART and not seen.y_is_erratic:
+        return "male", reference, grounds
+    if sex:
+        return sex, reference, "given"
+    return None, reference, f"undecided: {grounds}" if len(seen.y) else "no values on Y"
+
+
+def _may_differ(sample: str, sex: str | None, reference: str | None) -> bool:
+    """Whether what is known allows a sample of this sex against a reference of the other."""
+    return sex in (None, sample) and reference != sample
+
+
+def _centre(autosomal: Floats) -> float:
+    """Nearly the baseline that the draws will give."""
+    if not len(autosomal):
+        return 0.0
+    medians = block_medians(autosomal, 200, 9)
+    middle = float(np.median(medians))
+    level = common_level(medians, middle, 0.05)
+    return middle if level is None else level
+
+
+def _is_sequencing(start: NDArray[np.int64], end: NDArray[np.int64], weighted: bool) -> bool:
+    """Whether probes are bins that abut, or are longer than oligonucleotides and have weights."""
+    start, end = start[:2000], end[:2000]
+    if len(start) < 2 or np.median(end - start) < 100:
+        return False
+    return weighted or bool((np.abs(start[1:] - end[:-1]) <= 1).mean() > 0.5)
+
+
+def _outside_par(
+    rows: Mask, start: NDArray[np.int64], end: NDArray[np.int64], name: str, build: str | None
+) -> Mask:
+    """The rows of a sex chromosome whose middle is outside its pseudoautosomal regions."""
+    if build is None:
+        return rows
+    own, middle = rows.copy(), (start[rows] + end[rows]) // 2
+    for low, high in PSEUDOAUTOSOMAL[build][name]:
+        own[rows] &= (middle < low) | (middle > high)
+    return own
+
+
+def _likeliest_own(
+    values: Floats, rows: Mask, start: NDArray[np.int64], end: NDArray[np.int64], shift: float
+) -> Mask:
+    """Without a build, spare a human build's pseudoautosomal regions only if they are unshifted."""
+    options = [_outside_par(rows, start, end, "X", build) for build in (None, *PSEUDOAUTOSOMAL)]
+    return min(options, key=lambda own: np.nansum(np.abs(values[rows] - shift * own[rows])))

@@ -1,0 +1,1 @@
+"""Questions about one sample that need whole paths: genes, arms, breakpoints, error rates."""
