@@ -132,14 +132,13 @@ def _infer(
     grounds = f"Y at {y:+.2f} ({len(seen.y):,} probes){x_text}"
     enough = len(seen.y) >= _FEW_PROBES
     if len(seen.y) and _may_differ("male", sex, reference):
-        present = y > _Y_APART and (down or not len(seen.x)) or y > _Y_BEYOND_GAIN and enough
+        present = (y > _Y_APART and (down or not len(seen.x))) or (y > _Y_BEYOND_GAIN and enough)
         # CNVkit and its like compare Y with one copy, whatever the reference's sex.
         covered = seen.sequencing and enough and y > -_Y_APART and not seen.y_is_erratic
-        if present or down and (covered or enough and sex == "male"):
+        if present or (down and (covered or (enough and sex == "male"))):
             return "male", "female", grounds
-    if len(seen.y) and _may_differ("female", sex, reference) and y < -_Y_APART:
-        if up:
-            return "female", "male", grounds
+    if len(seen.y) and _may_differ("female", sex, reference) and y < -_Y_APART and up:
+        return "female", "male", grounds
     if sex is None and len(seen.y) and y < _Y_ABSENT:
         return "female", reference, grounds
     if sex is None and seen.sequencing and enough and abs(y) < _Y_APART and not seen.y_is_erratic:

@@ -83,13 +83,14 @@ def locate(fit: "Fit", intervals: pl.DataFrame) -> Places:
     halves *= layout.distance == "midpoints"
     before = np.where(opens, np.inf, (start - layout.end[left] + halves[0]).clip(0))
     after = np.where(closes, np.inf, (layout.start[right] - end + halves[1]).clip(0))
-    distances = (before, (end - start).astype(np.float64), after)
-    unit = _distance_units(fit)[chromosome]
+    distances = np.array([before, end - start, after])
+    if fit.settings.model != "robust":
+        distances = _scaled(fit, chromosome, distances)
     return Places(
         rows,
         *(column[rows] for column in (chromosome, first, last)),
         *(share(gap)[rows] for gap in (np.minimum(first, right), right)),
-        *((distance / unit)[rows] for distance in distances),
+        *(distance[rows] for distance in distances),
     )
 
 
@@ -115,16 +116,13 @@ def _void_beside(fit: "Fit", probes: Integers, side: int) -> NDArray[np.bool_]:
     return np.asarray(~kept[beside] & (chrom[row] == chrom[beside]).to_numpy())
 
 
-def _distance_units(fit: "Fit") -> Floats:
-    """For each chromosome, the bases in one unit of the transition model's distance."""
-    layout, settings = fit.layout, fit.settings
-    if settings.model == "robust" or settings.max_distance is not None:
-        unit = 1.0 if settings.model == "robust" else settings.max_distance
-        return np.full(len(layout.chroms), unit, np.float64)
-    borders = layout.offsets[:-1] if settings.scope == "chromosome" else [0]
-    widest = np.maximum.reduceat(layout.gaps, borders)
-    gaps = layout.gaps.copy()
-    gaps[layout.offsets[:-1]] = np.inf
-    # Between evenly spaced probes, the paper's models put every distance at 0.
-    units = np.where(np.minimum.reduceat(gaps, borders) >= widest, 1e300, widest)
-    return np.broadcast_to(units, len(layout.chroms))
+def _scaled(fit: "Fit", chromosome: Integers, distances: Floats) -> Floats:
+    """Turn rows of bases before, in and after intervals into the paper's x from their middles."""
+    from rjacgh.paper import distance_scales
+
+    scales = distance_scales(fit.layout, fit.settings)
+    bases, scaled = distances[::2] + distances[1] / 2, np.zeros_like(distances)
+    for part, scale in enumerate(scales):
+        rows = (chromosome == part) | (len(scales) == 1)
+        scaled[::2, rows] = scale(bases[:, rows])
+    return scaled
