@@ -19,6 +19,8 @@ MAX_POSITION = 10**15
 #: Fractions in positions that all stay below this are kb or Mb, not base pairs to be rounded.
 LEAST_BASE_PAIRS = 300_000
 _UNIT_ADVICE = "positions are whole base pairs; convert them, or read with unit='kb' or unit='Mb'"
+#: A number, or a decimal with something around it: ``(0.5)``, ``0.5-``, ``0.5 dB``.
+_MEANT_AS_NUMBER = r"^[-+−]?[\d.,]*\d([eE][-+]?\d+)?$|^\W?\d*[.,]\d+\D{1,5}$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{3})+$"
 
 
@@ -105,7 +107,7 @@ def is_numeric(column: pl.Series) -> bool:
     if column.dtype != pl.String:
         return column.dtype.is_numeric() or column.dtype == pl.Null
     cells = trimmed(column.drop_nulls().gather_every(1 + len(column) // 1000)).drop_nulls()
-    return 2 * cells.str.contains(r"^[-+−]?[\d.,]*\d([eE][-+]?\d+)?$").sum() >= len(cells)
+    return 2 * cells.str.contains(_MEANT_AS_NUMBER).sum() >= len(cells)
 
 
 def positions(column: pl.Series, unit: int = 1) -> pl.Series:

@@ -43,7 +43,7 @@ _LOG2 = r"log[ ._]?(?:2|r)?[ ._]?ratio|log2|logr|lrr"
 _PER_SAMPLE = re.compile(rf"(.+?)[ ._:-](?:{_LOG2})|(?:{_LOG2})(?: ?\((.+)\)|[ ._:-](.+))", re.I)
 #: Names for the only column of values that say neither whose they are nor that they are log2.
 _VALUE = re.compile(
-    r"values?|y|(log10|ln|copy|linear)?ratio|log10|copynumber|cn|(read)?counts?|reads"
+    r"values?|y|(log10|ln|copy|linear)?ratio(corrected)?|log10|copynumber|cn|(read)?counts?|reads"
 )
 
 

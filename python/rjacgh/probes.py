@@ -5,6 +5,7 @@ calls enter polars' thread pool, which hangs in a forked child.
 """
 
 import logging
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ MAX_ROWS = 2_000_000_000  #: probes × samples per table
 #: The log2 ratio that stands for a ratio of 0, as in CNVkit.
 EMPTY_BIN = -20.0
 DEFAULT_SAMPLE = "sample"
+_FLOAT = re.compile(r"\d\d?(\.\d+)?([eE]\+0\d)?")
 
 
 def to_probes(
@@ -316,9 +318,12 @@ def _sample_names(column: pl.Series) -> pl.Series:
 
 
 def _chromosome_name(cell: str) -> str | None:
-    """A missing cell makes pandas write the other chromosomes as 1.0, 2.0, ..."""
+    """A missing cell makes pandas write chromosome 1 as 1.0; a spreadsheet may write 1E+00."""
     name = cell.strip()
-    return None if name.lower() in cells.MISSING else name.removesuffix(".0")
+    if name.lower() in cells.MISSING:
+        return None
+    is_float = _FLOAT.fullmatch(name) and not name.isdecimal() and float(name).is_integer()
+    return str(int(float(name))) if is_float else name
 
 
 def _relabelled(

@@ -62,6 +62,7 @@ CASES = {
     "write.table": ('"chr" "pos" "A"\n"r1" 1 5 0.1\n"r2" 1 6 -0.5\n', ("A", "1", 6, 6, -0.5)),
     "total": ("sample,chr,pos,log2\na,1.0,5,1\nTotal,1,5,1\n", ("a", "1", 5, 5, 1)),
     "a sample called sample": ("chr,pos,Sample\n1,5,-0.5\n", ("Sample", "1", 5, 5, -0.5)),
+    "last separator": ("1\t0\t9\t-1\t\n", ("t", "1", 1, 9, -1)),
     "values alone": ("0.1\nNA\n-0.5\n", ("t", "1", 3, 3, -0.5)),
 }
 
@@ -191,6 +192,7 @@ def test_columns_and_format_can_be_named(saved):
         ("chrom,pos,A,A\n1,1,0,0\n", "several columns are called 'A'"),
         ("chrom;pos;log2\n1;1.200;0\n", "decimals or thousands"),
         ("chrom,pos,log2\n" + "1,1.23E+08,0\n" * 9, "rounded the positions"),
+        ("chrom,pos,A,B\n1,1,0.5 dB,-0.1\n", "column 'A' has '0.5 dB'"),
         ("Chromosom,pos,log2\n1,1,0\n", "no chromosomes"),
         ("sample,chrom,start,end,n_probes,mean\na,1,1,9,4,0\n", "segments"),
         ("track name=a\n1\t0\t9\t-1\n1\t9\t12\t0\ntrack name=b\n1\t0\t9\t-1\n", "several tracks"),

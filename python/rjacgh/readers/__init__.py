@@ -128,14 +128,18 @@ def read_table(
     """Read any table with a header, as tolerantly as `read`, but with no meaning for its columns.
 
     Cells lose their padding, and missing ones are null. Columns of numbers become Int64 or
-    Float64; the first column and those that name samples, probes or chromosomes stay text, so
-    that ``007`` is kept. Of several sheets or R objects, the largest is read.
+    Float64; those that name samples, probes or chromosomes stay text, so that ``007`` is kept,
+    as does the first if none names samples. Of several sheets or R objects, the largest is read.
     """
     opened = files.open_tables(path, table=table, labels=[0], header=True, encoding=encoding)
     found = files.largest(opened)
     with found.locating_errors():
-        typed = [_typed(column, is_label=i == 0) for i, column in enumerate(found.frame)]
-        text.check_decoded([*found.frame.columns, *(typed[0].drop_nulls() if typed else ())])
+        unnamed = "sample" not in names.find_roles(found.frame.columns)
+        typed = [
+            _typed(column, is_label=i == 0 and unnamed) for i, column in enumerate(found.frame)
+        ]
+        labels = [c for i, c in enumerate(typed) if i == 0 or names.role(c.name) == "sample"]
+        text.check_decoded([*found.frame.columns, *(str(cell) for c in labels for cell in c)])
     # Spreadsheets leave empty columns without a name.
     return pl.DataFrame(
         [c for c in typed if c.null_count() < len(c) or not re.fullmatch(r"column\d+", c.name)]

@@ -10,6 +10,7 @@ import polars as pl
 
 from rjacgh import cells, columns
 from rjacgh.errors import InputError
+from rjacgh.genome import chromosome_key
 from rjacgh.probes import EMPTY_BIN, distinct
 from rjacgh.readers import places, wig
 from rjacgh.readers.table import Table
@@ -92,11 +93,12 @@ def _cnvkit(table: Table) -> Table:
 def _affymetrix(table: Table) -> Table:
     """ChAS numbers X 24 and Y 25, and has no 23."""
     chrom = cells.text(table["chromosome"])
-    present = set(distinct(chrom))
-    if present & {"23", "X"} or not present & {"24", "25"}:
+    keys = {name: chromosome_key(name) for name in distinct(chrom)}
+    renames = {name: "XY"[key == "25"] for name, key in keys.items() if key in ("24", "25")}
+    if not renames or {"23", "X"} & set(keys.values()):
         return table
     log.warning("%s: chromosomes 24 and 25 are Affymetrix's X and Y; renamed them", table.source)
-    return table.with_columns(chrom.replace({"24": "X", "25": "Y"}))
+    return table.with_columns(chrom.replace(renames))
 
 
 def _nimblegen(table: Table) -> Table:
@@ -203,7 +205,10 @@ FORMATS = {
     ),
     "nimblegen": Format(
         "NimbleGen ratios",
-        lambda t: t.has("ratiocorrected") or t.has("seqid", "probeid", "ratio"),
+        lambda t: (
+            t.has("seqid", "probeid", "ratio")
+            or (t.has("ratiocorrected") and t.names.keys() & {"seqid", "probeid", "chrposition"})
+        ),
         {"log2": ("ratiocorrected", "ratio")},
         "log2",
         prepare=_nimblegen,

@@ -64,7 +64,8 @@ def parse(data: bytes, blank: Table, labels: Collection[str | int], header: bool
     if has_header:
         names = _names(top.split(separator), rows, separator)
     else:
-        names = [f"column{i + 1}" for i in range(max(map(len, rows)))]
+        width = max(len(row) - (not row[-1].strip()) for row in rows)  # Less a last separator.
+        names = [f"column{i + 1}" for i in range(max(width, 1))]
     if len(names) > MAX_SAMPLES:
         raise InputError(f"{len(names):,} columns are past the limit of {MAX_SAMPLES:,} samples.")
     preamble = data[: top.start].decode(errors="replace")
