@@ -17,7 +17,13 @@ class Stated:
 
     rows: list
     sample: str = "tumour"
+    #: Chromosome, position and credible interval of each breakpoint.
+    breaks: tuple = ()
     settings = Settings()
+
+    def breakpoints(self):
+        schema = {"chrom": pl.String} | dict.fromkeys(["pos", "start", "end"], pl.Int64)
+        return pl.DataFrame(self.breaks, schema=schema, orient="row")
 
     @property
     def table(self):

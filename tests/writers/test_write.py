@@ -89,6 +89,12 @@ def test_vcf_follows_version_4_4(tumour, stated, tmp_path):
     assert "CIPOS=-50,0;CIEND=0,0" in records[1][7]
 
 
+def test_vcf_intervals_take_in_the_breakpoints_that_meet_them(stated, tmp_path):
+    rows = [("1", 1, 100, 0.0), ("1", 111, 200, 1.0), ("1", 211, 300, 0.0)]
+    fit = stated(rows, breaks=[("1", 105, 80, 131), ("1", 260, 250, 270), ("2", 205, 1, 900)])
+    assert cells(*write([fit], tmp_path / "a.vcf"))[1][7].endswith("CIPOS=-30,20;CIEND=0,10")
+
+
 @pytest.mark.parametrize("table", ["segments", "probes"])
 def test_parquet_is_our_table_even_when_it_spills(tumour, tmp_path, monkeypatch, table):
     monkeypatch.setattr(tables, "_ROWS_IN_MEMORY", 7)

@@ -26,6 +26,8 @@ _DECLARATIONS = """\
 ##INFO=<ID=CIPOS,Number=.,Type=Integer,Description="Credible interval around POS">
 ##INFO=<ID=CIEND,Number=.,Type=Integer,Description="Credible interval around END">
 ##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
+##FORMAT=<ID=CN,Number=1,Type=Float,Description="Likeliest copy number">
+##FORMAT=<ID=CNQ,Number=1,Type=Float,Description="Phred-scaled chance that CN is wrong">
 ##FORMAT=<ID=LOG2,Number=1,Type=Float,Description="Mean log2 ratio">
 ##FORMAT=<ID=NPROBES,Number=1,Type=Integer,Description="Number of probes">
 ##FORMAT=<ID=PLOSS,Number=1,Type=Float,Description="Posterior probability of loss">
@@ -48,11 +50,11 @@ def write_vcf(fits: Iterable[Fit], export: Export) -> list[Path]:
     samples: list[str] = []
     parts, reach = [], dict[str, int]()
     for fit, name, rows in common.named_segments(fits):
-        calls = common.altered(_with_edges(rows, fit))
-        for chrom, end in zip(chromosomes.respell(rows["chrom"]), rows["end"], strict=True):
+        rows = _with_edges(rows, fit.breakpoints())
+        rows = rows.with_columns(chromosomes.respell(rows["chrom"]))
+        for chrom, end in zip(rows["chrom"], rows["end"], strict=True):
             reach[chrom] = max(reach.get(chrom, 0), end)
-        spelled = dict(zip(rows["chrom"], chromosomes.respell(rows["chrom"]), strict=True))
-        calls = calls.with_columns(pl.col("chrom").replace(spelled))
+        calls = common.altered(rows)
         parts.append(_records(calls).with_columns(column=pl.lit(len(samples))))
         samples.append(name)
     order = chromosome_order(reach)
@@ -75,23 +77,45 @@ def write_vcf(fits: Iterable[Fit], export: Export) -> list[Path]:
     return [export.path]
 
 
-def _with_edges(rows: pl.DataFrame, fit: Fit) -> pl.DataFrame:
+def _with_edges(rows: pl.DataFrame, breakpoints: pl.DataFrame) -> pl.DataFrame:
     """Add the bases between which each end of a segment lies: ``start_low`` ... ``end_high``.
 
     A change lies at least somewhere in the gap between two segments' probes. The credible
     interval of the breakpoint there widens that.
     """
     chrom, start, end = pl.col("chrom"), pl.col("start"), pl.col("end")
-    gaps = rows.with_columns(
-        low=end, high=pl.when(chrom == chrom.shift(-1)).then(start.shift(-1) - 1).otherwise(end)
+    gap_end = pl.when(chrom == chrom.shift(-1)).then(start.shift(-1) - 1)
+    borders = rows.with_row_index().select("index", "chrom", low=end, high=gap_end).drop_nulls()
+    low, high = pl.col("low"), pl.col("high")
+    nearest = (
+        borders.with_columns(pos=(low + high) // 2)
+        .sort("pos")
+        .join_asof(
+            breakpoints.select("chrom", "pos", first="start", last=end - 1).sort("pos"),
+            on="pos",
+            by="chrom",
+            strategy="nearest",
+            check_sortedness=False,
+        )
     )
+    meets = (pl.col("first") <= high) & (pl.col("last") >= low)
+    widened = nearest.select(
+        "index",
+        low=pl.min_horizontal(low, pl.when(meets).then("first")),
+        high=pl.max_horizontal(high, pl.when(meets).then("last")),
+    )
+    gaps = rows.with_row_index().join(widened, on="index", how="left", maintain_order="left")
     follows = chrom == chrom.shift()
     return gaps.with_columns(
-        start_low=pl.when(follows).then(pl.col("low").shift()).otherwise(start - 1),
-        start_high=pl.when(follows).then(pl.col("high").shift()).otherwise(start - 1),
-        end_low="low",
-        end_high="high",
+        start_low=pl.when(follows).then(low.shift()).otherwise(start - 1),
+        start_high=pl.when(follows).then(high.shift()).otherwise(start - 1),
+        end_low=low.fill_null(end),
+        end_high=high.fill_null(end),
     )
+
+
+def _phred(probability: str) -> pl.Expr:
+    return (-10 * (1 - pl.col(probability)).clip(0).log10()).clip(0, _MAX_QUAL).round(1) + 0.0
 
 
 def _records(calls: pl.DataFrame) -> pl.DataFrame:
@@ -104,12 +128,16 @@ def _records(calls: pl.DataFrame) -> pl.DataFrame:
         return pl.format("{},{}", low.clip(upper_bound=0), high.clip(0))
 
     kind = pl.col("call").replace_strict({"loss": "DEL", "gain": "DUP"}, return_dtype=pl.String)
-    quality = (-10 * (1 - pl.col("p_call")).clip(0).log10()).clip(0, _MAX_QUAL).round(1) + 0.0
+    fields = dict(_FORMAT)
+    if "copy_number" in calls.columns:
+        fields |= {"CN": pl.col("copy_number"), "CNQ": _phred("p_copy_number")}
     site = pl.format(
         "{}\t{}\t.\tN\t<{}>\t{}\tPASS\tIMPRECISE;END={};SVTYPE={};SVLEN={};SVCLAIM=D;CIPOS={};"
-        "CIEND={}\t" + ":".join(_FORMAT),
-        *("chrom", pos, kind, quality, end, kind, end - pos),
+        "CIEND={}\t" + ":".join(fields),
+        *("chrom", pos, kind, _phred("p_call"), end, kind, end - pos),
         *(around(pos, "start"), around(end, "end")),
     )
-    values = pl.concat_str(_FORMAT.values(), separator=":")
+    values = pl.concat_str(
+        (f.cast(pl.String).fill_null(".") for f in fields.values()), separator=":"
+    )
     return calls.select("chrom", "start", "end", site=site, values=values)

@@ -1,0 +1,53 @@
+"""Real fits, through `Fit.write` and the command line."""
+
+import polars as pl
+import pytest
+
+import rjacgh
+from rjacgh.cli import main
+from rjacgh.writers import FORMATS
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return rjacgh.fit(rjacgh.simulate_tumour(1000), purity=0.6, build="hg38")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("called")
+    probes = pl.concat(rjacgh.simulate_tumour(400, seed=i, sample=f"s{i}") for i in (1, 2))
+    probes.write_csv(folder / "in.csv")
+    assert main(["call", str(folder / "in.csv"), "-o", str(folder / "out")]) == 0
+    return folder / "out"
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_command_writes_what_the_library_does(fit, tmp_path, format):
+    fit.save(saved := tmp_path / "a.rjacgh")
+    fit.write(path := tmp_path / "a.txt", format=format)
+    expected = path.read_bytes()
+    path.unlink()
+    assert main(["export", str(saved), "--format", format, "-o", str(path)]) == 0
+    assert path.read_bytes() == expected
+
+
+def test_bcftools_returns_the_calls_and_copy_numbers(fit, run, tmp_path):
+    fit.write(path := tmp_path / "a.vcf")
+    calls = fit.segments().filter(pl.col("call") != "normal")
+    lines = run("bcftools", "query", "-f", "%CHROM %INFO/END [%CN]\n", path).splitlines()
+    assert lines == [
+        f"{c} {e} {n}" for c, e, n in calls.select("chrom", "end", "copy_number").rows()
+    ]
+    assert len(lines) > 5
+    assert ",length=248956422>" in path.read_text()
+
+
+def test_a_folder_and_a_choice_of_samples(folder, tmp_path, capsys):
+    def samples(*options):
+        assert main(["export", str(folder), "-o", str(tmp_path / "a.seg"), *options]) == 0
+        return set(pl.read_csv(tmp_path / "a.seg", separator="\t")["ID"])
+
+    assert (samples(), samples("--sample", "s2")) == ({"s1", "s2"}, {"s2"})
+    assert main(["export", str(folder), "-o", str(tmp_path / "a.seg"), "--sample", "s3"]) == 2
+    assert "no fit of 's3'" in capsys.readouterr().err
