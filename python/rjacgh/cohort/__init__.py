@@ -1,6 +1,7 @@
 """`Cohort`: many samples' fits, and the questions that can be asked of them together."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
@@ -8,11 +9,15 @@ from typing import Any
 
 import polars as pl
 
+from rjacgh.cohort import grid, matrix, prec, recurrent, subgroups
+from rjacgh.cohort.options import ALTERATIONS, choice, real, seed_of, whole
+from rjacgh.cohort.subgroups import Subgroups
 from rjacgh.columns import listed
 from rjacgh.errors import InputError
+from rjacgh.genome import sex_chromosomes
 from rjacgh.result import Fit
 
-__all__ = ["Cohort"]
+__all__ = ["Cohort", "Subgroups"]
 
 
 class Cohort(Mapping[str, Fit]):
@@ -104,6 +109,162 @@ class Cohort(Mapping[str, Fit]):
         from rjacgh.writers import write
 
         return write(self.values(), path, format=format, **options)
+
+    def frequency(self) -> pl.DataFrame:
+        """``chrom start end n_samples loss gain``: how often each probe is lost and gained.
+
+        The frequencies are mean probabilities over the ``n_samples`` that have evidence there.
+        Where samples differ in their probes, each answers from its nearest one.
+        """
+        return grid.frequency(self._grid, self.values())
+
+    def prec_a(
+        self, alteration: str, *, p: float = 0.5, weights: prec.Weights = None
+    ) -> pl.DataFrame:
+        """pREC-A: regions whose probability of being altered throughout averages at least ``p``.
+
+        ``alteration`` is "gain" or "loss". ``weights`` has a number per sample, in order or by
+        name. As in R, each chromosome is scanned from the left, and regions do not overlap.
+        """
+        alteration, p = choice("alteration", alteration, ALTERATIONS), real("p", p, 1e-6, 1)
+        loci = self._grid
+        return prec.prec_a(loci, self.values(), alteration, p, prec.shares_of(weights, list(self)))
+
+    def prec_s(self, alteration: str, *, p: float = 0.5, min_samples: int = 2) -> pl.DataFrame:
+        """pREC-S: regions that at least ``min_samples`` each have with probability ``p`` or more.
+
+        Widening a region by a probe would lose one of its ``samples``. Regions may overlap.
+        """
+        alteration, p = choice("alteration", alteration, ALTERATIONS), real("p", p, 1e-6, 1)
+        min_samples = whole("min_samples", min_samples, 1, 10**9)
+        return prec.prec_s(self._grid, self, alteration, p, min_samples)
+
+    def recurrent(
+        self,
+        *,
+        q: float = 0.05,
+        genes: Any = None,
+        focal: float | None = None,
+        shifts: int = 1000,
+        seed: int = 1,
+    ) -> pl.DataFrame:
+        """Minimal common regions that are gained or lost more than chance allows.
+
+        Parameters
+        ----------
+        q
+            The largest q-value to report; 1 lists every peak.
+        genes
+            An annotation file or frame, whose genes are listed for each region.
+        focal
+            The most bases in a focal event; by default, a quarter of a typical chromosome.
+        shifts, seed
+            The null turns each sample round the genome at random, this many times.
+
+        Returns
+        -------
+        polars.DataFrame
+            ``chrom start end alteration frequency q_value``; ``kind``, "focal" or "broad"; the
+            ``score`` and position of the ``peak``; its extent at half height; and its samples.
+        """
+        return recurrent.recurrent(
+            q=real("q", q, 0, 1),
+            genes=None if genes is None else matrix.keyed(genes),
+            focal=None if focal is None else real("focal", focal, 1, 1e15),
+            shifts=whole("shifts", shifts, 100, 10**7),
+            seed=seed_of(seed),
+            grid=self._grid,
+            fits=self,
+        )
+
+    def bins(self, n: int = 500) -> pl.DataFrame:
+        """About ``n`` windows with equally many probes. They do not depend on any log2 ratio."""
+        return self._grid.bins(whole("n", n, 1, 10**9))
+
+    def matrix(self, regions: Any = None, *, value: str = "shift") -> pl.DataFrame:
+        """A row per sample: its name, then a column per region (by default, `bins`).
+
+        ``value`` is averaged over each region's probes and over the draws: "shift" (log2 from the
+        baseline), "p_gain", "p_loss", or "call" (their difference). Null means no evidence.
+        """
+        return matrix.matrix(self, self._regions(regions), value)
+
+    def subgroups(self, k: int | None = None, *, regions: Any = None, draws: int = 50) -> Subgroups:
+        """Cluster the samples by their calls in ``regions``; by default, the autosomal `bins`.
+
+        Without ``k``, the number of subgroups from 2 to 8 with the best silhouette is taken.
+        ``stability`` is the share of ``draws`` that, clustered alone, leave a sample in its
+        subgroup. It reflects doubt about the calls, not about whether subgroups exist.
+        """
+        chosen = self._regions(regions)
+        sex = list(sex_chromosomes(chosen["key"].unique()))
+        autosomal = chosen.filter(~pl.col("key").is_in(sex))
+        if regions is None and not autosomal.is_empty():
+            chosen = autosomal
+        return subgroups.subgroups(self, chosen, k, whole("draws", draws, 1, 10_000))
+
+    def associate(
+        self,
+        phenotypes: Any,
+        column: str | None = None,
+        *,
+        regions: Any = None,
+        value: str = "shift",
+        groups: bool = False,
+        seed: int = 1,
+    ) -> pl.DataFrame:
+        """Test each region (by default, `bins`) against a phenotype, by permutation.
+
+        Parameters
+        ----------
+        phenotypes, column
+            A file or frame with the samples' names and this column, or a mapping from name to
+            value. Samples on only one side are left out, and named in a warning.
+        value
+            What is tested; see `matrix`.
+        groups
+            Take numbers as codes of groups. Text, or just two values, always are.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row per region. ``effect`` is the mean of ``value`` in ``group`` less that in the
+            other samples, or its slope on a number. The ``correlation`` has a 95% interval that
+            includes the uncertainty of the calls. ``q_value`` is Benjamini and Hochberg's.
+        """
+        from rjacgh.cohort.association import associate
+
+        chosen, seed = self._regions(regions), seed_of(seed)
+        return associate(
+            self, phenotypes, column, regions=chosen, value=value, groups=groups, seed=seed
+        )
+
+    def cis(
+        self, expression: Any, genes: Any = None, *, value: str = "shift", seed: int = 1
+    ) -> pl.DataFrame:
+        """Test each gene's copy number against its own expression, as `associate` does.
+
+        ``expression`` is a file or frame with a row per gene and a column per sample, or the other
+        way round. Only its ranks count. ``genes`` gives positions, if it has none of its own.
+        """
+        from rjacgh.cohort.association import cis
+
+        return cis(self, expression, genes, value=value, seed=seed_of(seed))
+
+    def trans(
+        self, expression: Any, regions: Any, *, value: str = "shift", seed: int = 1
+    ) -> pl.DataFrame:
+        """Test the copy number of each region against the expression of every gene; see `cis`."""
+        from rjacgh.cohort.association import trans
+
+        return trans(self, expression, self._regions(regions), value=value, seed=seed_of(seed))
+
+    @cached_property
+    def _grid(self) -> grid.Grid:
+        return grid.Grid.of(self.values())
+
+    def _regions(self, regions: Any) -> pl.DataFrame:
+        return matrix.keyed(self.bins() if regions is None else regions)
 
     def _stacked(self, table: Callable[[Fit], pl.DataFrame]) -> pl.DataFrame:
         if not self:

@@ -1,0 +1,224 @@
+"""Copy number against a phenotype, and against matched expression."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rjacgh import cells, columns
+from rjacgh.cohort.matrix import keyed, region_values
+from rjacgh.cohort.statistics import MIN_SAMPLES, Tests, correlate
+from rjacgh.columns import listed
+from rjacgh.errors import InputError, RjacghWarning, require
+from rjacgh.probes import as_frame
+from rjacgh.readers import read_table
+from rjacgh.result import Fit
+
+_DRAWS = 32
+_MAX_TESTS = 20_000_000
+_PLACE = ["name", "chrom", "start", "end"]
+
+
+def associate(
+    fits: Mapping[str, Fit],
+    phenotypes: Any,
+    column: str | None,
+    *,
+    regions: pl.DataFrame,
+    value: str,
+    groups: bool,
+    seed: int,
+) -> pl.DataFrame:
+    names, values = _phenotype(phenotypes, column, list(fits))
+    values = values.gather(pl.Series(_match(list(fits), names, "phenotypes"), dtype=pl.UInt32))
+    labels, traits = _traits(values, groups)
+    blank = pl.Series(list(fits)).filter(np.isnan(traits[0]))
+    _report(blank.filter(blank.is_in(names)).to_list(), f"samples with no {values.name!r}")
+    copies = region_values(fits, regions, value, _DRAWS)
+    index = np.arange(regions.height, dtype=np.uint32)
+    spread = (traits - np.nanmean(traits, axis=1, keepdims=True)) / np.nanstd(traits)
+    found = correlate(Tests(copies, spread[None].astype(np.float32), index, index * 0), seed)
+    effect = pl.Series("effect", _slopes(copies[:, 0], traits[found["row"].to_numpy()]))
+    return regions.select(_PLACE).hstack(
+        found.select(
+            pl.Series("group", labels, pl.String).gather(found["row"]),
+            "n_samples",
+            effect.fill_nan(None),
+            pl.exclude("row", "n_samples"),
+        )
+    )
+
+
+def cis(
+    fits: Mapping[str, Fit], expression: Any, genes: Any, *, value: str, seed: int
+) -> pl.DataFrame:
+    described, ranks = _expression(expression, list(fits))
+    if genes is not None:
+        named = described.select("name").with_row_index("outcome")
+        places = named.join(keyed(genes), on="name", maintain_order="left_right")
+        lost = named.join(places, on="outcome", how="anti")["name"]
+        if places.is_empty():
+            raise InputError(f"None of the expression's genes ({listed(lost, 3)}) is in genes.")
+        _report(lost.to_list(), "rows of the expression that are not in genes")
+    elif "chrom" in (roles := columns.find_roles(described.columns)):
+        known = described.with_row_index("outcome")
+        placed = cells.trimmed(described[roles["chrom"]]).is_not_null()
+        _report(known.filter(~placed)["name"].to_list(), "genes without a position")
+        places = keyed(described.filter(placed)).with_columns(
+            known.filter(placed).select("name", "outcome").get_columns()
+        )
+    else:
+        raise InputError(
+            "The expression has no chrom, start and end. Give the genes' positions with genes= "
+            "(--genes): a BED, GTF or refFlat file."
+        )
+    copies = region_values(fits, places, value, _DRAWS)
+    index = np.arange(places.height, dtype=np.uint32)
+    found = correlate(Tests(copies, ranks, index, places["outcome"].to_numpy()), seed)
+    return places.select(_PLACE).rename({"name": "gene"}).hstack(found.drop("row"))
+
+
+def trans(
+    fits: Mapping[str, Fit], expression: Any, regions: pl.DataFrame, *, value: str, seed: int
+) -> pl.DataFrame:
+    described, ranks = _expression(expression, list(fits))
+    if regions.height * len(ranks) > _MAX_TESTS:
+        raise InputError(
+            f"{regions.height:,} regions × {len(ranks):,} genes are over {_MAX_TESTS:,} tests. "
+            "Choose fewer regions, such as the recurrent ones."
+        )
+    region, outcome = np.indices((regions.height, len(ranks)), np.uint32).reshape(2, -1)
+    copies = region_values(fits, regions, value, _DRAWS)
+    found = correlate(Tests(copies, ranks, region, outcome), seed)
+    pairs = regions.select(_PLACE)[region].with_columns(gene=described["name"].gather(outcome))
+    return pairs.hstack(found.drop("row"))
+
+
+def _frame(source: Any, what: str) -> pl.DataFrame:
+    """A file or a frame; the labels in a pandas index become the first column."""
+    if isinstance(source, str | os.PathLike):
+        return read_table(source)
+    if hasattr(source, "reset_index") and (source.ndim == 1 or source.index.dtype.kind == "O"):
+        source = source.reset_index(allow_duplicates=True)
+    frame = as_frame(source)
+    if frame is None or frame.width < 2:
+        raise InputError(f"The {what} must be a file or a table, with names and values.")
+    return frame
+
+
+def _labels(column: pl.Series) -> list[str]:
+    return cells.text(column).str.strip_chars().fill_null("").to_list()
+
+
+def _phenotype(source: Any, column: str | None, samples: list[str]) -> tuple[list[str], pl.Series]:
+    """The names of a phenotype's samples, and its values."""
+    if isinstance(source, Mapping) and all(np.ndim(each) == 0 for each in source.values()):
+        source = {"sample": list(source), column or "phenotype": list(source.values())}
+    table = _frame(source, "phenotypes")
+    known = set(samples)
+    role = columns.find_roles(table.columns).get("sample", table.columns[0])
+    flat = [name for name, kind in table.schema.items() if not kind.is_nested()]
+    key = max([role, *flat], key=lambda name: len(known.intersection(_labels(table[name]))))
+    others = [name for name in table.columns if name != key]
+    if column is None and len(others) > 1:
+        raise InputError(f"Name the phenotype with column= (--column): {listed(others, 50)}.")
+    chosen = others[0] if column is None else columns.find_column(table.columns, column)
+    return _labels(table[key]), table[chosen]
+
+
+def _traits(values: pl.Series, groups: bool) -> tuple[list[str | None], NDArray[np.float64]]:
+    """Rows to correlate with: the number, the second of two groups, or each of several."""
+    text = cells.trimmed(values)
+    numeric = text.count() > 0 and cells.is_numeric(text)
+    numbers = cells.numbers(text) if numeric else None
+    order = pl.DataFrame({"text": text, "by": text if numbers is None else numbers})
+    levels = order.drop_nulls().sort("by")["text"].unique(maintain_order=True)
+    if len(levels) < 2:
+        raise InputError(f"{values.name!r} has fewer than two distinct values in the cohort.")
+    if numbers is not None and len(levels) > 2 and not groups:
+        array = numbers.to_numpy()
+        return [None], np.where(np.isfinite(array), array, np.nan)[None]
+    spelled = levels.str.to_lowercase().is_duplicated()
+    if spelled.any():
+        raise InputError(
+            f"{values.name!r} has groups that differ only in case: "
+            f"{listed(levels.filter(spelled))}. Spell each group one way."
+        )
+    if len(levels) > max(text.count() // 2, 2):
+        raise InputError(
+            f"{values.name!r} puts {text.count()} samples in {len(levels)} groups "
+            f"({listed(levels, 4)}), too many to compare."
+        )
+    labels = levels.to_list()[1:] if len(levels) == 2 else levels.to_list()
+    return labels, np.array([(text == label).cast(pl.Float64).to_numpy() for label in labels])
+
+
+def _slopes(copies: NDArray[np.float32], traits: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The regression of each row of copies on the same row of traits."""
+    known = np.isfinite(copies) & np.isfinite(traits)
+    x, y = np.where(known, traits, 0), np.where(known, copies, 0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        x = (x - x.sum(axis=1, keepdims=True) / known.sum(axis=1, keepdims=True)) * known
+        return np.asarray((x * y).sum(axis=1) / (x * x).sum(axis=1))
+
+
+def _expression(source: Any, samples: list[str]) -> tuple[pl.DataFrame, NDArray[np.float32]]:
+    """The genes' ``name`` and any positions; and ranks by gene, one row and sample."""
+    stats = require("scipy.stats", "cohort")
+    table, known = _frame(source, "expression"), set(samples)
+    first = _labels(table.to_series())
+    if len(known.intersection(first)) > len(known.intersection(table.columns)):
+        genes = [each for each in table.get_columns()[1:] if cells.is_numeric(each)]
+        values = np.array([cells.numbers(gene).to_numpy() for gene in genes])
+        described, names = pl.DataFrame({"name": [gene.name for gene in genes]}), first
+    else:
+        roles = columns.find_roles(name for name in table.columns if name.strip() not in known)
+        places = [roles[role] for role in ("chrom", "pos", "start", "end") if role in roles]
+        rest = table.drop(places).get_columns()
+        label = next((c for c in rest if c.dtype == pl.String and c.name not in known), None)
+        if label is None and rest and rest[0].name not in known:
+            label = rest[0]
+        if label is None and not places:
+            raise InputError("The expression needs a column with the genes' names.")
+        described = table.select(places).with_columns(
+            name=pl.concat_str(places, separator=":") if label is None else cells.text(label)
+        )
+        measured = [
+            column
+            for column in rest
+            if column is not label and (column.name.strip() in known or cells.is_numeric(column))
+        ]
+        names = [column.name.strip() for column in measured]
+        values = np.array([cells.numbers(column).to_numpy() for column in measured]).T
+    where = _match(samples, names, "expression")
+    matched = np.full((len(values), len(samples)), np.nan)
+    matched[:, [i is not None for i in where]] = values[:, [i for i in where if i is not None]]
+    ranks = stats.rankdata(matched, axis=1, nan_policy="omit")
+    return described, np.ascontiguousarray(ranks[:, None], np.float32)
+
+
+def _match(samples: list[str], names: list[str], what: str) -> list[int | None]:
+    """Where each sample is among the names. Those on only one side are reported."""
+    known, where = set(samples), {name: i for i, name in enumerate(names)}
+    if twice := [name for name, count in Counter(names).items() if count > 1 and name in known]:
+        raise InputError(f"There is more than one entry for {listed(twice)} in the {what}.")
+    missing, extra = [n for n in samples if n not in where], [n for n in where if n not in known]
+    if len(samples) - len(missing) < MIN_SAMPLES:
+        raise InputError(
+            f"A test needs {MIN_SAMPLES} samples, but the cohort ({listed(samples, 4)}) and the "
+            f"{what} ({listed(names, 4)}) share {len(samples) - len(missing)}."
+        )
+    _report(missing, f"samples of the cohort that are not in the {what}")
+    _report(extra, f"samples of the {what} that are not in the cohort")
+    return [where.get(name) for name in samples]
+
+
+def _report(names: list[str], which: str) -> None:
+    if names:
+        text = f"Left out {which} ({len(names):,}): {listed(names, 50)}."
+        warnings.warn(text, RjacghWarning, stacklevel=4)

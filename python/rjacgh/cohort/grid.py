@@ -1,0 +1,199 @@
+"""The loci that a cohort shares, and which of a sample's probes speaks for each."""
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rjacgh.errors import InputError
+from rjacgh.genome import chromosome_order, matching_keys
+from rjacgh.probes import chromosome_runs
+from rjacgh.result import Fit
+
+Indices = NDArray[np.uint32]
+Ints = NDArray[np.int64]
+
+#: A *place* is a start shifted left by this many bits, plus the probe's rank among its ties.
+_TIE_BITS = 12
+#: A chromosome has at most this many times the loci of its densest sample.
+_MAX_GROWTH = 4
+#: A probe speaks for loci up to this many median gaps away, or this many bases if that is more.
+_REACH_GAPS, _REACH_BASES = 10, 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Chromosome:
+    """One sample's rows on one chromosome, with or without evidence."""
+
+    name: str
+    rows: slice
+    start: Ints
+    end: Ints
+
+    @cached_property
+    def places(self) -> Ints:
+        """Rising numbers that tell apart the probes that share a start."""
+        places = self.start << _TIE_BITS
+        if (self.start[1:] == self.start[:-1]).any():
+            rank = np.arange(len(places)) - np.searchsorted(self.start, self.start)
+            places += np.minimum(rank, 2**_TIE_BITS - 1)
+        return places
+
+    def territories(self) -> tuple[Ints, Ints]:
+        """For each probe, the first place that it speaks for and the first that it does not."""
+        gaps = np.diff(self.start)
+        gap = np.median(gaps[gaps > 0]) if gaps.any() else 0
+        reach = int(np.clip(_REACH_GAPS * gap, _REACH_BASES, 10**14))
+        low, high = (self.start - reach) << _TIE_BITS, (self.end + reach + 1) << _TIE_BITS
+        halfway = ((self.end[:-1] + self.start[1:]) // 2 + 1) << _TIE_BITS
+        border = np.minimum(halfway, self.places[1:])
+        low[1:], high[:-1] = np.maximum(low[1:], border), np.minimum(high[:-1], border)
+        return low, high
+
+    def probe_at(self, positions: Ints) -> Ints:
+        """The probe that speaks for each position, or -1."""
+        (low, high), places = self.territories(), positions << _TIE_BITS
+        probe = np.searchsorted(low, places, side="right") - 1
+        return np.where(places < high[probe], probe, -1)
+
+
+def chromosomes(fit: Fit) -> dict[str, Chromosome]:
+    """A fit's chromosomes, under keys that do not depend on their spelling."""
+    offsets, names = chromosome_runs(fit.table["chrom"])
+    keys = matching_keys(names, fit.settings.build)
+    if len(set(keys.values())) < len(names):
+        raise InputError(f"Sample {fit.sample!r} has one chromosome under two names.")
+    start, end = fit.table["start"].to_numpy(), fit.table["end"].to_numpy()
+    spans = [slice(*pair) for pair in pairwise(offsets)]
+    return {
+        keys[name]: Chromosome(name, rows, start[rows], end[rows])
+        for name, rows in zip(names, spans, strict=True)
+    }
+
+
+def key_in(keys: Container[str], key: str) -> str:
+    """Which of a genome's keys an annotation means: 23 is X, unless the genome has a 23."""
+    return key if key in keys else matching_keys([key], "hg38")[key]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid:
+    """The probes of all samples in genome order, thinned evenly if they are too many."""
+
+    #: Each chromosome's key, and its name in the first sample that has it.
+    names: dict[str, str]
+    #: The first locus of each chromosome, then the number of loci.
+    offsets: Indices
+    places: Ints
+    end: Ints
+
+    @classmethod
+    def of(cls, fits: Iterable[Fit]) -> "Grid":
+        names: dict[str, str] = {}
+        loci: dict[str, tuple[Ints, Ints]] = {}
+        densest: dict[str, int] = {}
+        builds = set()
+        for fit in fits:
+            builds.add(fit.settings.build)
+            for key, found in chromosomes(fit).items():
+                names.setdefault(key, found.name)
+                densest[key] = max(densest.get(key, 0), len(found.start))
+                own = found.places, found.end
+                loci[key] = _union(loci.get(key, own), own, _MAX_GROWTH * densest[key])
+        if not loci:
+            raise InputError("The cohort has no fits.")
+        if len(builds - {None}) > 1:
+            raise InputError("The cohort mixes hg19 and hg38. Lift the positions to one build.")
+        keys = chromosome_order(names)
+        offsets = np.cumsum([0, *(len(loci[key][0]) for key in keys)]).astype(np.uint32)
+        places, end = (np.concatenate([loci[key][side] for key in keys]) for side in (0, 1))
+        return cls({key: names[key] for key in keys}, offsets, places, end)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @cached_property
+    def start(self) -> Ints:
+        return self.places >> _TIE_BITS
+
+    @cached_property
+    def spans(self) -> dict[str, slice]:
+        """The loci of each chromosome, by key."""
+        pairs = pairwise(self.offsets.tolist())
+        return {key: slice(*pair) for key, pair in zip(self.names, pairs, strict=True)}
+
+    def chromosome_of(self, loci: NDArray[np.integer]) -> NDArray[np.intp]:
+        return np.searchsorted(self.offsets, loci, side="right") - 1
+
+    def table(self, first: NDArray[np.integer], after: NDArray[np.integer]) -> pl.DataFrame:
+        """``chrom start end`` of the runs of loci from ``first`` up to ``after``."""
+        chrom = pl.Series("chrom", list(self.names.values())).gather(self.chromosome_of(first))
+        return pl.DataFrame(chrom).with_columns(
+            start=pl.Series(self.start[first]), end=pl.Series(self.end[after - 1])
+        )
+
+    def place(self, fit: Fit) -> tuple[Ints, Ints]:
+        """For each probe of the fit's layout, its first locus and the one after its last.
+
+        A probe whose call is undetermined has none.
+        """
+        bounds = np.empty((2, fit.table.height), np.int64)
+        for key, found in chromosomes(fit).items():
+            loci = self.spans[key]
+            if np.array_equal(self.places[loci], found.places):
+                own = np.arange(loci.start, loci.stop)
+                bounds[:, found.rows] = own, own + 1
+            else:
+                within = np.searchsorted(self.places[loci], found.territories())
+                bounds[:, found.rows] = loci.start + within
+        first, after = bounds[0][fit.layout.rows], bounds[1][fit.layout.rows]
+        undetermined = getattr(fit, "undetermined", None)
+        return first, after if undetermined is None else np.where(undetermined, first, after)
+
+    def cover(self, fit: Fit) -> tuple[Ints, Ints]:
+        """The rising loci on which a fit has evidence, and its probe for each."""
+        first, after = self.place(fit)
+        order = np.argsort(first, kind="stable")  # Spellings can differ in their order.
+        counts = (after - first)[order]
+        loci = np.arange(counts.sum()) + np.repeat(after[order] - counts.cumsum(), counts)
+        return loci, np.repeat(order, counts)
+
+    def bins(self, n: int) -> pl.DataFrame:
+        """About ``n`` windows with equally many loci, as ``name chrom start end``."""
+        firsts = []
+        for loci in self.spans.values():
+            start = self.start[loci]
+            count = int(np.clip(round(n * len(start) / len(self)), 1, len(start)))
+            even = np.arange(count) * len(start) // count
+            firsts.append(loci.start + np.unique(np.searchsorted(start, start[even])))
+        first = np.concatenate(firsts)
+        table = self.table(first, np.append(first[1:], len(self)))
+        return table.select(pl.format("{}:{}-{}", "chrom", "start", "end").alias("name"), pl.all())
+
+
+def frequency(grid: Grid, fits: Iterable[Fit]) -> pl.DataFrame:
+    """The mean probability of loss and of gain at each locus."""
+    count, loss, gain = np.zeros(len(grid), np.int64), np.zeros(len(grid)), np.zeros(len(grid))
+    for fit in fits:
+        loci, probes = grid.cover(fit)
+        count[loci] += 1
+        loss[loci] += fit.marginals.p_loss[probes]
+        gain[loci] += fit.marginals.p_gain[probes]
+    seen = np.flatnonzero(count)
+    return grid.table(seen, seen + 1).with_columns(
+        n_samples=pl.Series(count[seen]),
+        loss=pl.Series(loss[seen] / count[seen]),
+        gain=pl.Series(gain[seen] / count[seen]),
+    )
+
+
+def _union(old: tuple[Ints, Ints], new: tuple[Ints, Ints], most: int) -> tuple[Ints, Ints]:
+    if np.array_equal(old[0], new[0]):
+        return old
+    places, kept = np.unique(np.concatenate([old[0], new[0]]), return_index=True)
+    even = np.linspace(0, len(places) - 1, min(most, len(places))).round().astype(np.int64)
+    return places[even], np.concatenate([old[1], new[1]])[kept[even]]

@@ -1,0 +1,109 @@
+"""Samples clustered by shared alterations, and how far the clusters depend on the draw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rjacgh.cohort.matrix import region_values
+from rjacgh.cohort.options import whole
+from rjacgh.draws import Floats
+from rjacgh.errors import InputError, require
+from rjacgh.result import Fit
+
+_MAX_SAMPLES = 10_000
+#: Without ``k``, up to this many subgroups are tried.
+_MAX_CHOSEN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Subgroups:
+    """What `Cohort.subgroups` finds. Arrays list the samples in the cohort's order."""
+
+    #: ``sample subgroup stability silhouette``. Subgroup 1 is the largest.
+    table: pl.DataFrame
+    #: Ward's tree, as `scipy.cluster.hierarchy.linkage` gives it.
+    linkage: Floats
+    #: The samples, in the order of the tree's leaves.
+    order: list[str]
+    #: The share of draws in which two samples fall in one subgroup.
+    consensus: Floats
+
+    def __repr__(self) -> str:
+        return repr(self.table)
+
+
+def subgroups(
+    fits: Mapping[str, Fit], regions: pl.DataFrame, k: int | None, draws: int
+) -> Subgroups:
+    hierarchy, n = require("scipy.cluster.hierarchy", "cohort"), len(fits)
+    if not 3 <= n <= _MAX_SAMPLES:
+        raise InputError(f"Subgroups need from 3 to {_MAX_SAMPLES:,} samples, not {n:,}.")
+    tried = range(2, min(_MAX_CHOSEN, n - 1) + 1) if k is None else [whole("k", k, 1, n)]
+    calls = region_values(fits, regions, "call", draws)
+    calls = calls[np.isfinite(calls[:, 0]).any(axis=1)]
+
+    def tree_of(distances: Floats) -> Floats:
+        return np.asarray(hierarchy.ward(distances[np.triu_indices(n, 1)]))
+
+    distances = _distances(calls[:, 0])
+    tree = tree_of(distances)
+    cuts = {size: hierarchy.fcluster(tree, size, "maxclust") for size in tried}
+    k = max(cuts, key=lambda size: _silhouettes(distances, cuts[size]).mean())
+    labels = _by_size(cuts[k])
+    members = np.equal.outer(labels, np.arange(labels.max() + 1))
+    consensus, stayed = np.zeros((n, n)), np.zeros(n)
+    for draw in range(1, calls.shape[1]):
+        again = hierarchy.fcluster(tree_of(_distances(calls[:, draw])), k, "maxclust")
+        consensus += np.equal.outer(again, again)
+        stayed += _matched(again - 1, members) == labels
+    names = list(fits)
+    columns = {
+        "sample": names,
+        "subgroup": labels + 1,
+        "stability": stayed / (calls.shape[1] - 1),
+        "silhouette": _silhouettes(distances, labels),
+    }
+    order = [names[leaf] for leaf in hierarchy.leaves_list(tree)]
+    return Subgroups(pl.DataFrame(columns), tree, order, consensus / (calls.shape[1] - 1))
+
+
+def _distances(calls: NDArray[np.float32]) -> Floats:
+    """Between samples: the root mean square difference over the regions that both have."""
+    known = np.isfinite(calls).astype(np.float64)
+    values = np.nan_to_num(calls).astype(np.float64)
+    squares, shared = (values**2).T @ known, known.T @ known
+    if not shared.all():
+        raise InputError("Two samples have no region in common. Choose regions that all cover.")
+    distances = np.sqrt(np.maximum(squares + squares.T - 2 * values.T @ values, 0) / shared)
+    return np.asarray(distances.round(6))
+
+
+def _by_size(labels: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Labels renumbered from 0 by falling size, and then by first member."""
+    _, first, inverse, counts = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.lexsort((first, -counts)).argsort().take(inverse)
+
+
+def _matched(clusters: NDArray[np.integer], members: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """A draw's clusters, paired one to one with the subgroups so that most samples agree."""
+    overlap = np.equal.outer(np.arange(clusters.max() + 1), clusters) @ members.astype(np.float64)
+    own, subgroup = require("scipy.optimize", "cohort").linear_sum_assignment(-overlap)
+    names = np.full(len(overlap), -1)
+    names[own] = subgroup
+    return names[clusters]
+
+
+def _silhouettes(distances: Floats, labels: NDArray[np.integer]) -> Floats:
+    """Rousseeuw's widths: 1 deep in a subgroup, 0 between two, and 0 for a sample alone."""
+    members = np.equal.outer(labels, np.unique(labels))
+    sizes, sums = members.sum(axis=0), distances @ members
+    with np.errstate(invalid="ignore", divide="ignore"):
+        own = sums[members] / (members @ sizes - 1)
+        other = np.where(members, np.inf, sums / sizes).min(axis=1)
+        widths = (other - own) / np.maximum(own, other)
+    return np.where(np.isfinite(widths) & (members @ sizes > 1), widths, 0)
