@@ -5,13 +5,15 @@ example:
 """
 
 import argparse
-import sys
+import logging
 
 import rjacgh
 from rjacgh.columns import listed
 from rjacgh.errors import InputError
 from rjacgh.genome import HUMAN_BUILDS
 from rjacgh.writers import FORMATS, write
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +38,8 @@ def run(args: argparse.Namespace) -> int:
     names = list(dict.fromkeys(args.sample or fits))
     if unknown := set(names) - set(fits):
         raise InputError(f"{args.results} has no fit of {listed(unknown)}, only {listed(fits)}.")
+    if failed := getattr(loaded, "failed", None):
+        log.warning("left out the samples that could not be fitted: %s", listed(failed))
     paths = write(
         (fits[name] for name in names),
         args.output,
@@ -44,5 +48,5 @@ def run(args: argparse.Namespace) -> int:
         build=args.build,
         study=args.study,
     )
-    print(f"Wrote {listed(map(str, paths), most=3)}.", file=sys.stderr)
+    log.info("wrote %s%s", paths[0], f" and {len(paths) - 1:,} more" if paths[1:] else "")
     return 0

@@ -89,12 +89,12 @@ def _load(path: Path) -> bytes:
     opener = next((how for magic, how in _OPENERS.items() if packed.startswith(magic)), None)
     if opener is None:
         return packed
-    unpacked = io.BytesIO()
+    source, unpacked = io.BytesIO(packed), io.BytesIO()
     try:
-        with opener(io.BytesIO(packed)) as stream:  # type: ignore[operator]
+        with opener(source) as stream:  # type: ignore[operator]
             while chunk := stream.read(_CHUNK):
                 unpacked.write(chunk)
-                _check_size(unpacked.tell(), len(packed))
+                _check_size(unpacked.tell(), source.tell())
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"is cut short or damaged ({error}). Copy it again.") from None
     return unpacked.getvalue()

@@ -68,7 +68,7 @@ def _numbers_and_words(data: bytes) -> tuple[np.ndarray, np.ndarray, pl.DataFram
     ends = np.concatenate([[-1], np.flatnonzero(np.frombuffer(data, np.uint8) == 10), [len(data)]])
     spans = zip(ends[odd].tolist(), ends[odd + 1].tolist(), strict=True)
     text = pl.Series(
-        "text", [data[a + 1 : b].decode(errors="replace").strip() for a, b in spans], str
+        "text", [data[a + 1 : b].decode(errors="replace").strip() for a, b in spans], pl.String
     )
     is_word = text.str.contains(r"^((fixed|variable)Step|track|browser|#|$)").to_numpy()
     pairs = text.filter(~is_word).str.splitn(" ", 2).struct.unnest()

@@ -123,8 +123,8 @@ def _records(calls: pl.DataFrame) -> pl.DataFrame:
     calls = calls.with_columns(start=(pl.col("start") - 1).clip(1), end=pl.col("end").clip(2))
     pos, end = pl.col("start"), pl.col("end")
 
-    def around(point: pl.Expr, edge: str) -> pl.Expr:
-        low, high = (pl.col(f"{edge}_{side}").clip(1) - point for side in ("low", "high"))
+    def around(point: pl.Expr, edge: str, least: pl.Expr | int, most: pl.Expr | None) -> pl.Expr:
+        low, high = (pl.col(f"{edge}_{s}").clip(least, most) - point for s in ("low", "high"))
         return pl.format("{},{}", low.clip(upper_bound=0), high.clip(0))
 
     kind = pl.col("call").replace_strict({"loss": "DEL", "gain": "DUP"}, return_dtype=pl.String)
@@ -135,7 +135,7 @@ def _records(calls: pl.DataFrame) -> pl.DataFrame:
         "{}\t{}\t.\tN\t<{}>\t{}\tPASS\tIMPRECISE;END={};SVTYPE={};SVLEN={};SVCLAIM=D;CIPOS={};"
         "CIEND={}\t" + ":".join(fields),
         *("chrom", pos, kind, _phred("p_call"), end, kind, end - pos),
-        *(around(pos, "start"), around(end, "end")),
+        *(around(pos, "start", 1, end - 1), around(end, "end", pos + 1, None)),
     )
     values = pl.concat_str(
         (f.cast(pl.String).fill_null(".") for f in fields.values()), separator=":"
