@@ -69,13 +69,13 @@ def test_r_reads_each_type(run, tmp_path):
     columns = {"s": ["é", "", None], "i": [1, None, 3], "big": [2**40, None, 1]}
     frame = pl.DataFrame(columns | {"x": [0.5, None, np.nan], "b": [True, False, None]})
     whole = {"f": frame, "empty": frame.clear(), "m": np.arange(6).reshape(2, 3), "l": [1.5, None]}
-    write_rds(whole, tmp_path / "a.rds")
+    write_rds(whole | {"long": pl.concat([frame["s"]] * 400)}, tmp_path / "a.rds")
     script = """x <- readRDS(commandArgs(TRUE))
     f <- data.frame(s = c(intToUtf8(233), "", NA), i = c(1L, NA, 3L), big = c(2^40, NA, 1),
       x = c(0.5, NA, NaN), b = c(TRUE, FALSE, NA))
     cat(identical(x$f, f), identical(dim(x$empty), c(0L, 5L)), identical(x$l, list(1.5, NULL)),
-      identical(x$m, matrix(0:5, 2, byrow = TRUE)))"""
-    assert run("Rscript", "-e", script, tmp_path / "a.rds") == "TRUE TRUE TRUE TRUE"
+      identical(x$m, matrix(0:5, 2, byrow = TRUE)), identical(x$long, rep(f$s, 400)))"""
+    assert run("Rscript", "-e", script, tmp_path / "a.rds") == "TRUE TRUE TRUE TRUE TRUE"
 
 
 def test_pyarrow(tumour, tmp_path):

@@ -16,7 +16,7 @@ from rjacgh.writers.output import save
 
 _SYMBOL, _PAIR, _CHAR, _NULL = 1, 2, 9, 254
 _LOGICAL, _INTEGER, _REAL, _STRING, _LIST = 10, 13, 14, 16, 19
-_IS_OBJECT, _HAS_ATTRIBUTES, _HAS_TAG, _UTF8, _ASCII = 1 << 8, 1 << 9, 1 << 10, 1 << 15, 1 << 18
+_IS_OBJECT, _HAS_ATTRIBUTES, _HAS_TAG, _UTF8 = 1 << 8, 1 << 9, 1 << 10, 1 << 15
 _NA_INTEGER = -(2**31)
 _NA_REAL = 0x7FF00000000007A2
 _VERSIONS = (2, 0x040200, 0x020300)  # Of the format, of a writer, and of the oldest R to read it.
@@ -100,6 +100,8 @@ def _vector(column: pl.Series) -> tuple[int, bytes]:
 
 def _strings(column: pl.Series) -> bytes:
     """Each string after its flags and length; R marks ASCII for itself as it reads."""
+    if len(column) < 1000:
+        return b"".join(map(_characters, column))
     lengths = column.str.len_bytes().cast(pl.Int32).fill_null(-1).to_numpy()
     heads = np.empty((len(column), 2), ">i4")
     heads[:, 0], heads[:, 1] = np.where(lengths < 0, _CHAR, _CHAR | _UTF8), lengths
@@ -112,5 +114,8 @@ def _strings(column: pl.Series) -> bytes:
     return joined.tobytes()
 
 
-def _characters(name: str) -> bytes:
-    return _ints(_CHAR | _ASCII, len(name)) + name.encode()
+def _characters(text: str | None) -> bytes:
+    if text is None:
+        return _ints(_CHAR, -1)
+    encoded = text.encode()
+    return _ints(_CHAR | _UTF8, len(encoded)) + encoded
