@@ -1,0 +1,21 @@
+"""Figures, drawn with matplotlib (the extra ``plot``).
+
+Each function returns its figure, and neither shows nor saves it.
+"""
+
+from rjacgh.plots.cohort import frequency, recurrent
+from rjacgh.plots.maps import heatmap, sharing
+from rjacgh.plots.model import models, states, staying, traces
+from rjacgh.plots.sample import profile
+
+__all__ = [
+    "frequency",
+    "heatmap",
+    "models",
+    "profile",
+    "recurrent",
+    "sharing",
+    "states",
+    "staying",
+    "traces",
+]

@@ -1,0 +1,200 @@
+"""One sample along the genome: probes, posterior level, calls and probabilities."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rjacgh.columns import listed
+from rjacgh.draws import Draws, Floats
+from rjacgh.errors import InputError
+from rjacgh.plots import style, tracks
+from rjacgh.plots.axis import GenomeAxis
+from rjacgh.plots.curves import SHOWN_CALLS, as_shown, outline, value_limits
+from rjacgh.plots.style import COLOURS
+from rjacgh.posterior.probes import Marginals
+from rjacgh.readers.intervals import read_cytobands, read_intervals
+from rjacgh.result import Fit
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_BAND_DRAWS = 400
+#: Probes shown on either side of a gene that is asked for by name.
+_FLANK = 30
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    """A stretch of the genome's axis, and the probes in it."""
+
+    axis: GenomeAxis
+    left: int
+    right: int
+    #: The chromosome's index, unless several are shown.
+    chromosome: int | None
+    probes: slice
+    x: NDArray[np.int64]
+
+
+def profile(
+    fit: Fit,
+    region: Any = None,
+    *,
+    genes: Any = None,
+    cytobands: Any = None,
+    ax: "Axes | None" = None,
+) -> "Figure":
+    """Probes coloured by call, the posterior level with its 95% band, and the probabilities.
+
+    Parameters
+    ----------
+    region
+        A chromosome, a region like ``"chr17:37M-39M"``, or the name of one of ``genes``. By
+        default, the genome.
+    genes, cytobands
+        Annotation to draw underneath: a file or a frame, as for `Fit.regions`.
+    ax
+        Draw only the panel of probes and levels, here.
+    """
+    genes = None if genes is None else read_intervals(genes)
+    view = _view(fit, region, genes)
+    extras: list[tuple[Any, pl.DataFrame, float]] = []
+    if ax is not None:
+        figure, axes = style.one_panel(ax, style.WIDE)[0], [ax]
+    else:
+        if genes is not None:
+            by_claim = genes.sort(pl.col("name") != str(region), pl.col("start") - pl.col("end"))
+            extras.append((tracks.genes, by_claim, 0.8))
+        if cytobands is not None:
+            extras.append((tracks.cytobands, read_cytobands(cytobands), 0.2))
+        heights = [2.4, 0.9, *(height for *_, height in extras)]
+        figure, axes = style.panels(
+            (style.WIDE[0], sum(heights) + 0.7), len(heights), sharex=True, height_ratios=heights
+        )
+    found = as_shown(fit)
+    curves = [curve[view.probes] for curve in (found.level, found.p_loss, found.p_gain)]
+    picked = view.probes.start + outline(view.x, curves, style.PIXELS)
+    _draw_probes(axes[0], fit, found, view)
+    _draw_level(axes[0], fit, view, picked)
+    style.title(axes[0], fit.sample)
+    style.legend(axes[0])
+    if ax is None:
+        _draw_probabilities(
+            axes[1], _broken(fit, view, picked, found.p_gain[picked], -found.p_loss[picked])
+        )
+    for panel, (draw, table, _) in zip(axes[2:], extras, strict=True):
+        placed = view.axis.place(table)
+        inside = placed.filter(pl.col("right") >= view.left, pl.col("left") <= view.right)
+        draw(panel, inside, view.left, view.right)
+    for panel in axes:
+        _mark_positions(panel, view, named=panel is axes[-1])
+    return figure
+
+
+def _view(fit: Fit, region: Any, genes: pl.DataFrame | None) -> _View:
+    axis = GenomeAxis.of_layout(fit.layout)
+    x = axis.probe_places(fit.layout)
+    if region is None and len(axis.chroms) > 1:
+        return _View(axis, 0, int(axis.borders[-1]), None, slice(0, len(x)), x)
+    region = axis.chroms[0] if region is None else region
+    name, flank = str(region).strip(), 0
+    if (index := axis.find([name]).get(name)) is not None:
+        left, right = x[fit.layout.offsets[index]], axis.borders[index + 1]
+    else:
+        if genes is not None and name in genes["name"]:
+            wanted, flank = genes.filter(pl.col("name") == name), _FLANK
+        elif isinstance(region, tuple) or ":" in name:
+            wanted = read_intervals([region])
+        else:
+            raise InputError(
+                f"{name!r} is not a chromosome of {fit.sample!r} ({listed(axis.chroms)}), a region "
+                "like 'chr17:37M-39M', or the name of one of genes=."
+            )
+        if (placed := axis.place(wanted)).is_empty():
+            raise InputError(f"Sample {fit.sample!r} has no probe in {name}.")
+        index, left, right = placed.select("index", "left", "right").row(0)
+    low, high = map(int, fit.layout.offsets[index : index + 2])
+    first, last = int(np.searchsorted(x, left)), int(np.searchsorted(x, right, side="right"))
+    if flank:
+        left = min(left, x[max(first - flank, low)])
+        right = max(right, x[min(last + flank, high) - 1])
+    # One more probe on each side carries the curves to the panel's edges.
+    probes = slice(max(first - flank - 1, low), min(last + flank + 1, high))
+    return _View(axis, int(left), int(max(right, left + 1)), index, probes, x[probes])
+
+
+def _draw_probes(ax: "Axes", fit: Fit, found: Marginals, view: _View) -> None:
+    values, calls = fit.layout.values[view.probes], found.call[view.probes]
+    low, high = value_limits(values, found.level[view.probes], fit.labels.baseline)
+    size = float(np.clip(90 / len(values) ** 0.45, 0.7, 4))
+    beyond = {"v": values < low, "^": values > high}
+    for code, call in sorted(enumerate(SHOWN_CALLS), key=lambda each: each[1] != "normal"):
+        look: dict[str, Any] = {"color": COLOURS[call], "ls": "", "mew": 0}
+        look["rasterized"] = len(values) > 10_000
+        if not (these := calls == code).any():
+            continue
+        ax.plot(view.x[these], values[these], marker="o", ms=size, alpha=0.6, **look)
+        ax.plot([], [], marker="o", ms=5, label=call.capitalize(), **look)
+        for (marker, out), edge in zip(beyond.items(), (0.012, 0.988), strict=True):
+            x = view.x[these & out]
+            y = np.full(len(x), low + edge * (high - low))
+            ax.plot(x, y, marker=marker, ms=size + 1, alpha=0.6, **look)
+    ax.axhline(fit.labels.baseline, color="#444444", lw=0.5, ls="--", zorder=1)
+    ax.set_ylim(low, high)
+    ax.set_ylabel("Adjusted log$_2$ ratio" if "adjusted" in fit.table else "Log$_2$ ratio")
+
+
+def _draw_level(ax: "Axes", fit: Fit, view: _View, picked: NDArray[np.intp]) -> None:
+    low, high = _level_band(fit.draws, picked)
+    x, level, low, high = _broken(fit, view, picked, fit.marginals.level[picked], low, high)
+    ax.plot(x, level, color="black", lw=0.8, drawstyle="steps-mid", label="Posterior mean")
+    ax.fill_between(
+        x, low, high, step="mid", color="black", alpha=0.2, lw=0, zorder=2, label="95% band"
+    )
+
+
+def _draw_probabilities(ax: "Axes", curves: list[Floats]) -> None:
+    style.mirrored(ax, *curves)
+    ax.set_ylim(-1.08, 1.08)
+    ax.set_yticks([-1, 0, 1], ["Loss 1", "0", "Gain 1"])
+    ax.set_ylabel("Probability")
+
+
+def _broken(fit: Fit, view: _View, picked: NDArray[np.intp], *curves: Floats) -> list[Floats]:
+    """The positions and curves of the picked probes, with a gap between chromosomes."""
+    x = view.x[picked - view.probes.start]
+    return style.with_gaps(fit.layout.chromosome_of(picked), x, *curves)
+
+
+def _level_band(draws: Draws, probes: NDArray[np.intp]) -> Floats:
+    """The 2.5% and 97.5% points of these probes' levels, over evenly spaced draws."""
+    chosen = range(0, draws.n_draws, -(-draws.n_draws // _BAND_DRAWS))
+    levels = np.empty((len(probes), len(chosen)), np.float32)
+    for column, draw in enumerate(chosen):
+        runs = slice(*draws.run_offsets[draw : draw + 2])
+        counts = np.diff(np.searchsorted(probes, draws.run_ends[runs]), prepend=0)
+        levels[:, column] = np.repeat(draws.levels[draws.run_states[runs]], counts)
+    levels.sort(axis=1)
+    tail = int(0.025 * len(chosen))
+    return levels[:, [tail, -1 - tail]].T.astype(np.float64)
+
+
+def _mark_positions(ax: "Axes", view: _View, *, named: bool) -> None:
+    if view.chromosome is None:
+        style.mark_chromosomes(ax, view.axis, named=named)
+        return
+    from matplotlib.ticker import MaxNLocator
+
+    origin = view.axis.borders[view.chromosome]
+    ticks = np.array(MaxNLocator(8, steps=[1, 2, 5], integer=True).tick_values(
+        view.left - origin, view.right - origin
+    ))  # fmt: skip
+    ax.set_xticks(ticks + origin, [f"{tick / 1e6:.10g}" for tick in ticks])
+    ax.set_xlim(view.left, view.right)
+    if named:
+        name = style.literal(view.axis.labels[view.chromosome])
+        ax.set_xlabel(f"Position on chromosome {name} (Mb)")
