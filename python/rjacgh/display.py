@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from rjacgh.result import Fit
 
 _LISTED = 10
+_SEX_STATUS = {
+    "as_given": "is called as it was measured",
+    "adjusted": "is corrected for the difference in sex",
+    "undetermined": "is not called: set sex and reference_sex to settle it",
+    "absent": "is absent, which is not a loss",
+}
 
 
 class Finding(NamedTuple):
@@ -27,7 +33,13 @@ class Finding(NamedTuple):
 
 def findings(summary: Mapping[str, Any], segments: pl.DataFrame) -> list[Finding]:
     """What was found and whether to trust it, from a fit's summary and segments."""
-    return [_found(summary, segments), *_calling(summary), _convergence(summary)]
+    return [
+        _found(summary, segments),
+        *_calling(summary),
+        _sex(summary),
+        _noise(summary),
+        _convergence(summary),
+    ]
 
 
 def _found(summary: Mapping[str, Any], segments: pl.DataFrame) -> Finding:
@@ -55,6 +67,28 @@ def _calling(summary: Mapping[str, Any]) -> Iterator[Finding]:
             "low, try a smaller min_shift.",
             True,
         )
+
+
+def _sex(summary: Mapping[str, Any]) -> Finding:
+    if summary["x_status"] is None and summary["y_status"] is None:
+        return Finding("Sex", "The data have no sex chromosome.")
+    reference = f", against a {summary['reference_sex']} reference" * bool(summary["reference_sex"])
+    evidence = summary["sex_evidence"].removeprefix("undecided: ")
+    parts = [f"{(summary['sex'] or 'not known').capitalize()}{reference}: {evidence}."]
+    for name in "XY":
+        if status := _SEX_STATUS.get(summary[f"{name.lower()}_status"]):
+            parts.append(f"{name} {status}.")
+    return Finding("Sex", " ".join(parts), summary["x_status"] == "undetermined")
+
+
+def _noise(summary: Mapping[str, Any]) -> Finding:
+    text = (
+        f"Probes scatter by {summary['noise']:.2f} (sd), with waves of {summary['waviness']:.2f}; "
+        f"{summary['outlier_share']:.1%} are outliers."
+    )
+    if poor := summary["quality"] == "poor":
+        text += f" The sample is too poor to trust: {summary['quality_reason']}."
+    return Finding("Noise", text, poor)
 
 
 def _convergence(summary: Mapping[str, Any]) -> Finding:
@@ -94,11 +128,16 @@ def _fit_title(fit: "Fit") -> str:
 
 def _cohort_lines(cohort: "Cohort") -> tuple[str, list[Finding]]:
     lines = [Finding("Samples", listed(list(cohort)))] if len(cohort) else []
+    return f"Cohort of {counted(len(cohort), 'sample')}", lines + failures(cohort)
+
+
+def failures(cohort: "Cohort") -> list[Finding]:
+    """The first few samples that could not be fitted, each with its reason."""
     failed = list(cohort.failed.items())
-    lines += [Finding("Failed", f"{name!r}: {why}", True) for name, why in failed[:_LISTED]]
+    lines = [Finding("Failed", f"{name!r}: {why}", True) for name, why in failed[:_LISTED]]
     if len(failed) > _LISTED:
-        lines.append(Finding("Failed", f"{len(failed) - _LISTED:,} more; see .failed", True))
-    return f"Cohort of {counted(len(cohort), 'sample')}", lines
+        lines.append(Finding("Failed", f"{len(failed) - _LISTED:,} more.", True))
+    return lines
 
 
 def _as_text(title: str, lines: list[Finding]) -> str:
@@ -129,7 +168,7 @@ def to_arviz(fit: "Fit") -> Any:
     arviz, draws = require("arviz", "arviz"), fit.draws
     by_chrom = fit.settings.scope == "chromosome"
     shape = (draws.n_chains, -1, draws.n_parts) if by_chrom else (draws.n_chains, -1)
-    traces = {name: draws.trace(name).reshape(shape) for name in draws.scalar_names}
+    traces: dict[str, Any] = {name: draws.trace(name).reshape(shape) for name in draws.scalar_names}
     traces["total_log_likelihood"] = traces.pop("log_likelihood")
     traces["k"] = draws.k.reshape(shape)
     return arviz.convert_to_inference_data(

@@ -1,0 +1,26 @@
+"""Write a report: one HTML file that works offline.
+
+example:
+  rjacgh report results        # writes results/report.html
+"""
+
+import argparse
+import logging
+from pathlib import Path
+
+import rjacgh
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("results", type=Path, metavar="DIR", help="a folder of `rjacgh call`, or one .rjacgh file")
+    add("-o", "--output", type=Path, metavar="FILE", help="default: DIR/report.html")
+
+
+def run(args: argparse.Namespace) -> int:
+    source = args.results
+    fits = rjacgh.load(source)
+    default = source / "report.html" if source.is_dir() else source.with_suffix(".html")
+    path = rjacgh.report.write_report(fits, args.output or default)
+    logging.getLogger(__name__).info("Wrote %s", path)
+    return 0

@@ -1,0 +1,78 @@
+// Findings and sortable tables. Users' text enters the page as text nodes only.
+
+const ROWS_AT_ONCE = 200;
+const WHOLE = new Intl.NumberFormat("en");
+const byId = (id) => document.getElementById(id);
+const whole = (value) => WHOLE.format(Math.round(value));
+const fixed = (digits) => (value) => value.toFixed(digits);
+const percent = (value) => `${(100 * value).toFixed(1)}%`;
+
+function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function showFindings(list, findings) {
+  const line = ([topic, text, caution]) =>
+    element(
+      "div",
+      { className: caution ? "caution" : "" },
+      element("dt", {}, topic),
+      element("dd", {}, text),
+    );
+  list.replaceChildren(...findings.map(line));
+}
+
+/**
+ * Fill `box` with a table that sorts by any heading, and calls `choose(row)` on a click.
+ * A column is {key, title, format (for numbers), sortKey, coloured}; one without values is left out.
+ */
+function showTable(box, columns, rows, choose) {
+  box.className = "table";
+  if (!rows.length) return box.replaceChildren(element("p", {}, "None."));
+  columns = columns.filter(({ key }) => rows.some((row) => row[key] != null));
+  const body = element("tbody");
+  const more = element("button", { onclick: extend });
+  const headings = columns.map((column) => {
+    const button = element("button", {}, column.title);
+    const heading = element("th", { className: column.format ? "number" : "" }, button);
+    heading.onclick = () => sort(column.sortKey ?? column.key, heading);
+    return heading;
+  });
+
+  function cell(row, { key, format, coloured }) {
+    const value = row[key];
+    const className = format ? "number" : coloured ? value : "";
+    return element("td", { className }, value == null ? "" : format ? format(value) : value);
+  }
+
+  function extend() {
+    for (const row of rows.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE)) {
+      const onclick = () => choose(row);
+      const onkeydown = (event) => event.key === "Enter" && choose(row);
+      const cells = columns.map((column) => cell(row, column));
+      body.append(element("tr", { tabIndex: 0, onclick, onkeydown }, ...cells));
+    }
+    more.textContent = `Show more (${whole(rows.length - body.rows.length)} left)`;
+    more.hidden = body.rows.length === rows.length;
+  }
+
+  function sort(key, heading) {
+    const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+    headings.forEach((each) => each.removeAttribute("aria-sort"));
+    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    const text = new Intl.Collator("en", { numeric: true }).compare;
+    const order = (a, b) =>
+      a == null || b == null
+        ? (a == null) - (b == null)
+        : sign * (typeof a === "string" ? text(a, b) : a - b);
+    rows = [...rows].sort((a, b) => order(a[key], b[key]));
+    body.replaceChildren();
+    extend();
+  }
+
+  const head = element("thead", {}, element("tr", {}, ...headings));
+  box.replaceChildren(element("table", {}, head, body), more);
+  extend();
+}
