@@ -1,0 +1,183 @@
+"""`cross_check`: the model ``"cran"`` beside the R package, on the user's own probes."""
+
+import dataclasses
+import functools
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rjacgh import __version__, _engine, paper
+from rjacgh.compat import checks
+from rjacgh.compat.rfit import RFit
+from rjacgh.compat.running import R_SWEEPS, fit_in_r, one_sample, r_k_max, r_settings
+from rjacgh.errors import InputError
+from rjacgh.layout import Layout
+from rjacgh.probes import to_probes
+from rjacgh.result import Fit
+from rjacgh.settings import Settings
+
+_NUMBERS = ("ours", "r", "difference", "tolerance")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossCheck:
+    """The result of `cross_check`, with the two fits that it compared."""
+
+    #: ``check ours r difference tolerance verdict note``. A verdict is ``"agree"``, ``"noise"``
+    #: (of Monte Carlo), ``"R defect"`` or ``"differ"``.
+    table: pl.DataFrame
+    ours: Fit
+    r: RFit
+
+    @property
+    def passed(self) -> bool:
+        """Whether every difference has an explanation."""
+        return checks.DIFFER not in self.table["verdict"]
+
+    def __repr__(self) -> str:
+        def cell(value: Any) -> str:
+            return f"{value:.4g}" if isinstance(value, float) else value or ""
+
+        rows = [self.table.columns, *([cell(v) for v in row] for row in self.table.iter_rows())]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        title = f"{self.ours.sample!r}, {self.ours.table.height:,} probes, against {self.r.version}"
+        return "\n".join([title, *lines])
+
+
+def cross_check(
+    data: Any,
+    *,
+    chrom: Any = None,
+    pos: Any = None,
+    start: Any = None,
+    end: Any = None,
+    sample: str | None = None,
+    r_sweeps: int = R_SWEEPS,
+    **options: Any,
+) -> CrossCheck:
+    """Fit one sample with ``model="cran"`` and with R, and compare them.
+
+    Both get the probes that have a value, as points, without weights or covariates. R runs twice:
+    with its own tuning and jumps, and with the number of states that we find likeliest.
+
+    Parameters
+    ----------
+    data, chrom, pos, start, end, sample
+        As for `rjacgh.fit`.
+    r_sweeps
+        R's sweeps of burn-in, and again after it.
+    **options
+        As for `run_r`, but for ``scope``. ``burn_in`` and ``draws`` are for our chains only.
+    """
+    settings = r_settings(options)
+    if settings.scope != "genome":
+        raise InputError("cross_check has no scope. To check one chromosome, give only its probes.")
+    if not isinstance(r_sweeps, int | np.integer) or r_sweeps < 100:
+        raise InputError(f"r_sweeps is {r_sweeps!r}; it must be a whole number, at least 100.")
+    table = _common(
+        to_probes(data, chrom=chrom, pos=pos, start=start, end=end, sample=sample), settings
+    )
+    r_table, theirs = _off_grid(table, settings)
+    theirs = dataclasses.replace(theirs, burn_in=r_sweeps, draws=r_sweeps)
+    r = dataclasses.replace(fit_in_r(r_table, theirs, {}), table=table)
+    began = time.process_time()
+    ours = _fit(table, settings)
+    seconds = time.process_time() - began
+
+    @functools.cache
+    def fit_at(k: int) -> Fit:
+        priors = dataclasses.replace(settings.priors, k=(0,) * (k - 1) + (1,))
+        return _fit(table, dataclasses.replace(settings, k_max=None, priors=priors))
+
+    y = table["log2"].to_numpy()
+    exact = [
+        checks.distances(ours, r, r_table is not table),
+        checks.likelihoods(r, y),
+        checks.viterbi_paths(r, y),
+    ]
+    excuse = next((row.note for row in exact if row.verdict == checks.DEFECT), None)
+    fixed = fit_at(int(np.bincount(ours.draws.k[:, 0]).argmax()))
+    r_fixed = fit_in_r(r_table, theirs, held_at(fixed, r_k_max(settings)))
+    underflow = checks.likelihoods(r_fixed, y)
+    rows = [
+        *exact,
+        *checks.parameters(
+            fixed, r_fixed, underflow.note if underflow.verdict == checks.DEFECT else excuse
+        ),
+        checks.number_of_states(ours, r),
+        checks.calls(ours, r, fit_at, excuse),
+        checks.times(seconds, ours, r, 2 * r_sweeps),
+    ]
+    records = [
+        vars(row) | {n: float(v) for n in _NUMBERS if (v := getattr(row, n)) is not None}
+        for row in rows
+    ]
+    return CrossCheck(pl.DataFrame(records), ours, r)
+
+
+def _common(probes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """The probes, in a form that the two programs take in the same way."""
+    table = one_sample(probes).select("sample", "chrom", "start", "end", "log2").drop_nulls("log2")
+    if table.is_empty():
+        raise InputError("The sample has no values.")
+    if settings.distance == "midpoints":
+        middle = (pl.col("start") + pl.col("end")) // 2
+        table = one_sample(table.with_columns(start=middle, end=middle))
+    return table.with_columns(log2=paper.limited(table["log2"].to_numpy()))
+
+
+def _fit(table: pl.DataFrame, settings: Settings) -> Fit:
+    """A fit of the values as they are: `rjacgh.fit` would first adjust the sex chromosomes."""
+    draws = _engine.sample(_engine.Job(Layout.of(table, settings), settings, None, None))
+    return Fit(table, settings, draws, {}, {"rjacgh": __version__})
+
+
+def _off_grid(table: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, Settings]:
+    """Probes and settings from which R gets our distances.
+
+    On a nearly regular grid R fails, or takes the probes as independent (D13), which would leave
+    nothing to compare. We subtract a length from every gap there, and do the same for R.
+    """
+    layout = Layout.of(table, settings)
+    (scale,) = paper.distance_scales(layout, settings)
+    gaps = np.delete(layout.gaps, layout.offsets[:-1])
+    if not gaps.size or np.ptp(gaps) == 0 or scale.offset == (settings.distance == "midpoints"):
+        return table, settings
+    position = np.cumsum((layout.gaps - scale.offset).clip(0) + 1).astype(np.int64)
+    moved = dataclasses.replace(settings, distance="midpoints", max_distance=scale.span)
+    return table.with_columns(start=position, end=position), moved
+
+
+def held_at(fit: Fit, k_max: int) -> dict[str, Any]:
+    """R's arguments for a run without jumps, from the best draw of a fit with one k.
+
+    From its own random start, R's one chain often ends in a local mode. The steps are those that
+    suit a Gaussian target (Roberts, Gelman and Gilks 1997), which spares R its tuning.
+    """
+    draws, k = fit.draws, int(fit.draws.k[0, 0])
+    levels, variances = draws.levels.reshape(-1, k), draws.sds.reshape(-1, k) ** 2
+    beta = draws.transition.reshape(-1, k, k)
+    best = draws.trace("log_likelihood").argmax()
+
+    def step(traces: Any) -> Any:
+        precision = (1 / traces.var(axis=0)).sum()
+        return np.full(k_max, 2.38 / np.sqrt(precision) if precision else 1)
+
+    free = variances[:, :1] if fit.settings.equal_variance is not False else variances
+    return {
+        "RJ": False,
+        "start.k": k,
+        "init.mu": levels[best],
+        "init.sigma.2": variances[best],
+        "init.beta": beta[best],
+        "jump.parameters": {
+            "sigma.tau.mu": step(levels),
+            "sigma.tau.sigma.2": step(np.log(free)),
+            "sigma.tau.beta": step(np.log(beta[:, ~np.eye(k, dtype=np.bool_)])),
+            "tau.split.mu": 0.1,
+        },
+    }
