@@ -152,7 +152,7 @@ def test_dragging_zooms_and_hovering_tells(show, fit, driver):
 
 
 def test_thinning_keeps_a_short_event(show, fit, monkeypatch):
-    monkeypatch.setattr(report, "MAX_DRAWN", 300)
+    monkeypatch.setattr(report, "MAX_DRAWN", 400)
     page = show(fit)
     counts = [len(trace["x"]) for trace in page.traces() if trace["mode"] == "markers"]
     assert counts[2] == 3

@@ -74,7 +74,7 @@ def recurrent(
                     f"q = {row['q_value']:.1g}", size=7, rotation=90, ha="center",
                     va="bottom" if sign > 0 else "top",
                 )  # fmt: skip
-    ax.set_ylim(-1.45 * limit, 1.45 * limit)
+    ax.set_ylim(-1.65 * limit, 1.65 * limit)
     style.title(ax, f"{counted(table.height, 'recurrent region')} in {len(cohort):,} samples")
     style.legend(ax)
     return figure

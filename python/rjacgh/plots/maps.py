@@ -8,9 +8,9 @@ import polars as pl
 
 from rjacgh.cohort import Cohort
 from rjacgh.columns import listed
+from rjacgh.draws import Floats
 from rjacgh.errors import InputError, require
 from rjacgh.plots import style
-from rjacgh.draws import Floats
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.style import CATEGORIES, COLOURS, SMALL_TEXT, literal
 

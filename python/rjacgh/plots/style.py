@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from rjacgh.errors import require
 from rjacgh.draws import Floats
+from rjacgh.errors import require
 from rjacgh.plots.axis import GenomeAxis
 
 if TYPE_CHECKING:
@@ -60,7 +60,9 @@ def legend(ax: "Axes") -> None:
 def mark_chromosomes(ax: "Axes", axis: GenomeAxis, *, named: bool = True) -> None:
     """Span the genome, with a line between chromosomes and each name that there is room for."""
     ax.set_xlim(0, axis.borders[-1])
-    ax.vlines(axis.borders[1:-1], 0, 1, "#CCCCCC", lw=0.5, transform=ax.get_xaxis_transform())
+    ax.vlines(
+        axis.borders[1:-1], 0, 1, "#CCCCCC", lw=0.5, zorder=0.5, transform=ax.get_xaxis_transform()
+    )
     centres, ticks, taken = (axis.borders[1:] + axis.borders[:-1]) / 2, {}, -np.inf
     for centre, label in zip(centres, axis.labels, strict=True):
         half = (0.0042 * len(label) + 0.001) * axis.borders[-1]

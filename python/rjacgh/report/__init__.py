@@ -21,14 +21,14 @@ from rjacgh.result import Fit
 __all__ = ["write_report"]
 
 #: The probes that a report draws, over all samples. With Plotly, they take under 15 MB.
-MAX_DRAWN = 1_000_000
+MAX_DRAWN = 1_100_000
 _SCRIPTS = ("unpack.js", "tables.js", "view.js", "sample.js", "main.js")
 
 
 def write_report(fits: Fit | Iterable[Fit] | Cohort, path: str | PathLike[str]) -> Path:
     """Write the report of one sample or of a cohort, and return its path.
 
-    It holds every segment. Past a million probes in all, each sample's probes are thinned evenly
+    It holds every segment. Past about a million probes in all, each sample's probes are thinned evenly
     within segments. Needs the extra ``report``.
     """
     plotly = (files(require("plotly", "report")) / "package_data/plotly.min.js").read_text("utf-8")

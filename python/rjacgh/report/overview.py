@@ -1,12 +1,12 @@
 """What the report holds of a cohort as a whole."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rjacgh.cohort import Cohort
-from rjacgh.columns import listed
 from rjacgh.display import Finding, counted, failures
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import outline
@@ -48,11 +48,12 @@ def _size(quality: pl.DataFrame) -> Finding:
 
 
 def _trust(quality: pl.DataFrame) -> Finding:
-    doubted = quality.filter(pl.col("cautions") != "")["sample"]
-    if doubted.is_empty():
-        return Finding("Trust", "No sample has a doubt over its baseline, noise or convergence.")
-    text = f"{counted(len(doubted), 'sample')} to look at, for reasons in the table below: "
-    return Finding("Trust", f"{text}{listed(doubted, 6)}.", True)
+    doubts = [cautions.split(", ") for cautions in quality["cautions"] if cautions]
+    if not doubts:
+        return Finding("Trust", "No sample has a doubt over baseline, sex, noise or convergence.")
+    counts = Counter(topic for topics in doubts for topic in topics).most_common()
+    reasons = ", ".join(f"{topic} in {count:,}" for topic, count in counts)
+    return Finding("Trust", f"{counted(len(doubts), 'sample')} to look at: {reasons}.", True)
 
 
 def _recurrence(regions: pl.DataFrame) -> Finding:

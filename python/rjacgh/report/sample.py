@@ -9,19 +9,25 @@ from numpy.typing import NDArray
 from rjacgh.display import Finding
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import as_shown, value_limits
+from rjacgh.posterior.probes import CALLS
 from rjacgh.report.packing import pack, plain
 from rjacgh.result import Fit
 
 #: When probes are thinned, each segment still keeps this many, so short events stay in sight.
 _KEPT_PER_SEGMENT = 8
+#: What a segment takes of the room, in probes: those it keeps, and its row of the table.
+_SEGMENT_COST = _KEPT_PER_SEGMENT + 5
+_SEGMENT_COLUMNS = "^(chrom|start|end|n_probes|call|mean|mean_low|mean_high|copy_number|event)$"
 #: Numbers travel as thousandths, and this one stands for a missing value.
 _MISSING = -32_000
 
 
 def packed_sample(fit: Fit, segments: pl.DataFrame, said: list[Finding], room: int) -> str:
-    """The findings, every segment, and about ``room`` of the probes at most."""
+    """The findings, every segment, and the probes, thinned to take the room of ``room`` in all."""
     layout, found, axis = fit.layout, as_shown(fit), GenomeAxis.of_layout(fit.layout)
     x, segments = axis.probe_places(layout), axis.place(segments)
+    room = max(room - _SEGMENT_COST * segments.height, 0)
+    probability = pl.coalesce(pl.when(call=call).then(f"p_{call}") for call in CALLS)
     kept = _thinned(np.searchsorted(x, segments["left"].to_numpy()), len(x), room)
     document: dict[str, Any] = {
         "name": fit.sample,
@@ -31,7 +37,7 @@ def packed_sample(fit: Fit, segments: pl.DataFrame, said: list[Finding], room: i
         "limits": value_limits(layout.values, found.level, fit.labels.baseline),
         "n_probes": len(x),
         "missing": _MISSING,
-        "segments": plain(segments.drop("sample", "index")),
+        "segments": plain(segments.select(_SEGMENT_COLUMNS, probability=probability)),
     }
     curves = {
         "value": layout.values, "level": found.level, "gain": found.p_gain, "loss": found.p_loss,

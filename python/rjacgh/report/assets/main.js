@@ -30,7 +30,7 @@ function frequencyFigure(cohort, view) {
     tickvals: [-1, -0.5, 0, 0.5, 1],
     ticktext: ["Loss<br>100%", "50%", "0", "50%", "Gain<br>100%"],
   };
-  return { traces: view.mirrored(cohort, describe, "y", "hvh"), axes: { yaxis } };
+  return { traces: view.mirrored(cohort, describe, "y"), axes: { yaxis } };
 }
 
 async function showCohort(cohort, chooseSample) {

@@ -13,7 +13,7 @@ const SEGMENT_COLUMNS = [
   { key: "call", title: "Call", coloured: true },
   { key: "probability", title: "Probability", format: fixed(3) },
   ...PLACE_COLUMNS.slice(1),
-  { key: "megabases", title: "Mb", format: fixed(2) },
+  { key: "megabases", title: "Mb", format: (size) => size.toFixed(size < 1 ? 3 : 1) },
   { key: "n_probes", title: "Probes", format: whole },
   { key: "mean", title: "Log2 ratio", format: fixed(2) },
   { key: "interval", title: "95% interval", sortKey: "mean_low" },
@@ -96,7 +96,7 @@ function sampleFigure(sample, view) {
   const dashed = { mode: "lines", hoverinfo: "skip", line: { color: "#444", width: 1, dash: "dot" } };
   const look = { fixedrange: true, zeroline: false, gridcolor: "#f0f0f0" };
   return {
-    traces: [...probes, { ...baseline, ...dashed }, level, ...view.mirrored(sample, describe, "y2", "hvh")],
+    traces: [...probes, { ...baseline, ...dashed }, level, ...view.mirrored(sample, describe, "y2")],
     axes: {
       yaxis: { ...look, domain: [0.3, 1], range: limits, title: { text: "Log2 ratio" } },
       yaxis2: {
@@ -118,11 +118,13 @@ async function showSample(sample, view) {
       ? `To keep the file small, ${whole(sample.x.length)} of ${whole(sample.n_probes)} probes ` +
         "are drawn. Every segment is here, and was called from all of them."
       : "";
+  const origins = new Map(sample.axis.chroms.map((name, i) => [name, sample.axis.borders[i]]));
   const segments = rowsOf(sample.segments).map((row) => ({
     ...row,
     call: row.call ?? "undetermined",
     event: row.event?.replace("_", " "),
-    probability: row[`p_${row.call}`],
+    left: origins.get(row.chrom) + row.start,
+    right: origins.get(row.chrom) + row.end,
     megabases: (row.end - row.start + 1) / 1e6,
     interval: `${row.mean_low.toFixed(2)} to ${row.mean_high.toFixed(2)}`,
   }));

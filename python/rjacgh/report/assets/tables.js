@@ -4,7 +4,7 @@ const ROWS_AT_ONCE = 200;
 const WHOLE = new Intl.NumberFormat("en");
 const byId = (id) => document.getElementById(id);
 const whole = (value) => WHOLE.format(Math.round(value));
-const fixed = (digits) => (value) => value.toFixed(digits);
+const fixed = (digits) => (value) => Number(value.toFixed(digits)).toFixed(digits); // No -0.
 const percent = (value) => `${(100 * value).toFixed(1)}%`;
 
 function element(tag, properties = {}, ...children) {

@@ -56,7 +56,7 @@ class GenomeView {
   }
 
   chromosomeAt(x) {
-    return Math.min(Math.max(countBelow(this.axis.borders, x), 1), this.axis.chroms.length) - 1;
+    return countBelow(this.axis.borders, Math.floor(x) + 1) - 1;
   }
 
   placeOf(x) {
@@ -86,10 +86,10 @@ class GenomeView {
     this.left = Math.max(Math.min(left, end - 10), 0);
     this.right = Math.min(Math.max(right, this.left + 10), end);
     this.pixels = Math.max(this.plot.clientWidth - MARGIN.l - MARGIN.r, 100);
-    const [first, last] = [this.chromosomeAt(this.left + 1), this.chromosomeAt(this.right)];
+    const [first, last] = [this.chromosomeAt(this.left), this.chromosomeAt(this.right - 1)];
     this.chromosome = first === last ? first : -1;
     this.choice.selectedIndex = this.chromosome + 1;
-    this.where.value = `${this.placeOf(this.left + 1)} to ${this.placeOf(this.right)}`;
+    this.where.value = `${this.placeOf(this.left + 1)} to ${this.placeOf(this.right - 1)}`;
     const { traces, axes } = this.figure(this);
     const inner = this.axis.borders.slice(first + 1, last + 1);
     const layout = {
@@ -156,13 +156,14 @@ class GenomeView {
     const trace = { x: [], y: [], text: [], mode: "lines", hoverinfo: "text" };
     const perPixel = (this.right - this.left) / this.pixels;
     for (let i = first, chromosome = this.chromosomeAt(x[first]); i < last; ) {
-      if (chromosome !== (chromosome = this.chromosomeAt(x[i]))) {
+      if (chromosome !== this.chromosomeAt(x[i])) {
+        chromosome = this.chromosomeAt(x[i]);
         for (const list of [trace.x, trace.y, trace.text]) list.push(null);
       }
       const start = i;
       const stop = Math.min(x[i] + perPixel, this.axis.borders[chromosome + 1]);
       let [low, high] = [i, i];
-      for (i++; i < last && x[i] <= stop; i++) {
+      for (i++; i < last && x[i] < stop; i++) {
         if (y[i] < y[low]) low = i;
         if (y[i] > y[high]) high = i;
       }
@@ -176,10 +177,10 @@ class GenomeView {
   }
 
   /** Gains above the axis and losses below it, from columns in thousandths. */
-  mirrored(data, describe, yaxis, shape) {
+  mirrored(data, describe, yaxis) {
     return ["gain", "loss"].map((call) => {
       const trace = this.line(data.x, data[call], call === "gain" ? 1e-3 : -1e-3, describe);
-      const line = { color: COLOURS[call], width: 1, shape };
+      const line = { color: COLOURS[call], width: 1, shape: "hvh" };
       const y = trace.y.map((value) => value ?? 0);
       // A gap between chromosomes becomes a stretch at zero, since Plotly fills across gaps.
       const gaps = trace.x.flatMap((value, i) => (value === null ? [i] : [])).reverse();
