@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("phenotypes", metavar="TABLE", help="a row per sample, with its name")
     add("--column", metavar="NAME", help="the phenotype, if the table has several")
     add("--groups", action="store_true", help="take numbers as codes of groups")
-    shared.add_regions(parser)
+    shared.add_regions(parser, "5000 bins")
     shared.add_value(parser)
     shared.add_seed(parser)
 

@@ -19,6 +19,9 @@ from rjacgh.result import Fit
 
 __all__ = ["Cohort", "Subgroups"]
 
+#: Tests take finer bins than clustering does, since a wide bin dilutes a narrow amplicon.
+_BINS, _FINE_BINS = 500, 5000
+
 
 class Cohort(Mapping[str, Fit]):
     """A read-only mapping from sample names to fits, as `fit_cohort` and `load` return it.
@@ -177,7 +180,7 @@ class Cohort(Mapping[str, Fit]):
             fits=self,
         )
 
-    def bins(self, n: int = 500) -> pl.DataFrame:
+    def bins(self, n: int = _BINS) -> pl.DataFrame:
         """About ``n`` windows with equally many probes. They do not depend on any log2 ratio."""
         return self._grid.bins(whole("n", n, 1, 10**9))
 
@@ -213,7 +216,7 @@ class Cohort(Mapping[str, Fit]):
         groups: bool = False,
         seed: int = 1,
     ) -> pl.DataFrame:
-        """Test each region (by default, `bins`) against a phenotype, by permutation.
+        """Test each region (by default, 5,000 `bins`) against a phenotype, by permutation.
 
         Parameters
         ----------
@@ -234,7 +237,7 @@ class Cohort(Mapping[str, Fit]):
         """
         from rjacgh.cohort.association import associate
 
-        chosen, seed = self._regions(regions), seed_of(seed)
+        chosen, seed = self._regions(regions, _FINE_BINS), seed_of(seed)
         return associate(
             self, phenotypes, column, regions=chosen, value=value, groups=groups, seed=seed
         )
@@ -263,8 +266,8 @@ class Cohort(Mapping[str, Fit]):
     def _grid(self) -> grid.Grid:
         return grid.Grid.of(self.values())
 
-    def _regions(self, regions: Any) -> pl.DataFrame:
-        return matrix.keyed(self.bins() if regions is None else regions)
+    def _regions(self, regions: Any, bins: int = _BINS) -> pl.DataFrame:
+        return matrix.keyed(self.bins(bins) if regions is None else regions)
 
     def _stacked(self, table: Callable[[Fit], pl.DataFrame]) -> pl.DataFrame:
         if not self:

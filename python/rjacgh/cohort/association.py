@@ -185,9 +185,8 @@ def _expression(source: Any, samples: list[str]) -> tuple[pl.DataFrame, NDArray[
             label = rest[0]
         if label is None and not places:
             raise InputError("The expression needs a column with the genes' names.")
-        described = table.select(places).with_columns(
-            name=pl.concat_str(places, separator=":") if label is None else cells.text(label)
-        )
+        name = pl.concat_str(places, separator=":") if label is None else cells.trimmed(label)
+        described = table.select(*places, name=name)
         measured = [
             column
             for column in rest

@@ -151,7 +151,7 @@ class Grid:
                 within = np.searchsorted(self.places[loci], found.territories())
                 bounds[:, found.rows] = loci.start + within
         first, after = bounds[0][fit.layout.rows], bounds[1][fit.layout.rows]
-        undetermined = getattr(fit, "undetermined", None)
+        undetermined = fit.undetermined
         return first, after if undetermined is None else np.where(undetermined, first, after)
 
     def cover(self, fit: Fit) -> tuple[Ints, Ints]:

@@ -108,6 +108,6 @@ def _probes_of(fit: Fit, by_key: dict[str, tuple[Ints, ...]], n: int) -> tuple[I
             first[empty], after[empty] = np.maximum(nearest, 0), nearest + 1
         rows[:, index] = found.rows.start + np.stack([first, after])
     first, after = np.append(0, fit.layout.rows.cumsum())[rows]
-    if (undetermined := getattr(fit, "undetermined", None)) is not None:
-        after = np.where(undetermined.take(first, mode="clip"), first, after)
+    if fit.undetermined is not None:
+        after = np.where(fit.undetermined.take(first, mode="clip"), first, after)
     return first, after

@@ -30,6 +30,8 @@ _FOCAL_SHARE = 0.25
 _PEELED = 0.05
 #: A peak's bounds hold the loci within this share of its height, or this many standard errors.
 _PLATEAU, _STANDARD_ERRORS = 0.15, 1.5
+#: Slight doubts can add up over many samples; a region needs this many that probably have it.
+_MIN_MEMBERS = 2
 #: The focal score from which a sample counts as having a focal event.
 _FOCAL_MEMBER = 0.1
 #: Loci × shifts between two chances for Ctrl-C.
@@ -82,11 +84,21 @@ def recurrent(
     shifts: int,
     seed: int,
 ) -> pl.DataFrame:
-    layers = layers_of(grid, fits.values(), focal or _FOCAL_SHARE * _typical_length(grid))
+    if genes is not None:
+        keys = {key: key_in(grid.names, key) for key in genes["key"].unique()}
+        if grid.names.keys().isdisjoint(keys.values()):
+            raise InputError(f"No gene is on the chromosomes {listed(grid.names.values())}.")
+        genes = genes.with_columns(pl.col("key").replace_strict(keys))
+    focal = focal or _FOCAL_SHARE * _typical_length(grid)
+    layers = layers_of(grid, fits.values(), focal)
 
     def find(alteration: str, kind: str, profile: Profile) -> list[_Peak]:
-        summits = _core.peak_summits(profile, grid.offsets)
-        chance = _by_chance(grid, layers[alteration, kind], profile[summits], shifts, seed)
+        layer, summits = layers[alteration, kind], _core.peak_summits(profile, grid.offsets)
+        heights = profile[summits]
+        if kind == "focal":
+            surplus = layer.total[summits] * (1 - 1 / _crowding(grid, layer, focal))
+            heights = np.maximum(heights - surplus.astype(np.int32), 0)
+        chance = _by_chance(grid, layer, heights, shifts, seed)
         spans = [range(loci.start, loci.stop) for loci in grid.spans.values()]
         rows = zip(summits.tolist(), grid.chromosome_of(summits), chance, strict=True)
         return [_Peak(alteration, kind, profile, at, spans[i], count) for at, i, count in rows]
@@ -113,18 +125,32 @@ def recurrent(
     names = np.array(list(fits), dtype=object)
     details = [_details(grid, layers, names, *row) for row in found]
     table = grid.table(first, after).hstack(pl.DataFrame(details, _DETAILS, orient="row"))
-    if genes is None:
-        return table
-    if not any(key_in(grid.names, key) in grid.names for key in genes["key"].unique()):
-        raise InputError(f"No gene is on the cohort's chromosomes ({listed(grid.names.values())}).")
-    inside = [_genes_within(grid, genes, bounds, peak.chromosome) for bounds, peak, _ in found]
-    return table.with_columns(pl.Series("genes", inside, pl.List(pl.String)))
+    if genes is not None:
+        inside = [_genes_within(grid, genes, bounds, peak.chromosome) for bounds, peak, _ in found]
+        table = table.with_columns(pl.Series("genes", inside, pl.List(pl.String)))
+    return table.filter(pl.col("n_samples") >= _MIN_MEMBERS)
 
 
 def _typical_length(grid: Grid) -> float:
     """The median, over loci, of the bases that their chromosome spans."""
     lengths = grid.end[grid.offsets[1:] - 1] - grid.start[grid.offsets[:-1]] + 1
     return float(np.median(np.repeat(lengths, np.diff(grid.offsets))))
+
+
+def _crowding(grid: Grid, layer: Layer, focal: float) -> float:
+    """How much commoner focal events are deep in a chromosome than a shift makes them.
+
+    Few fit in near a chromosome's end, but shifts spread them evenly. The ratio is measured, up to
+    what it would be if every event had the greatest length.
+    """
+    counts = np.diff(grid.offsets)
+    first, last = (
+        np.repeat(grid.start[at], counts) for at in (grid.offsets[:-1], grid.offsets[1:] - 1)
+    )
+    room = np.minimum(np.minimum(grid.start - first, last - grid.start) / focal, 1)
+    if not (by_shifts := layer.mean[room == 1].sum()):
+        return 1.0
+    return float(np.clip(layer.total[room == 1].sum() / by_shifts, 1, 1 / room.mean()))
 
 
 def _by_chance(grid: Grid, layer: Layer, heights: Profile, shifts: int, seed: int) -> Floats:
@@ -214,6 +240,5 @@ def _genes_within(grid: Grid, genes: pl.DataFrame, bounds: range, chromosome: ra
     if bounds.stop < chromosome.stop:
         high = max(high, grid.start[bounds.stop] - 1)
     key = list(grid.names)[grid.chromosome_of(np.array(bounds.start))]
-    same = [other for other in genes["key"].unique() if key_in(grid.names, other) == key]
-    inside = genes.filter(pl.col("key").is_in(same), pl.col("start") <= high, pl.col("end") >= low)
+    inside = genes.filter(pl.col("key") == key, pl.col("start") <= high, pl.col("end") >= low)
     return inside.sort("start", maintain_order=True)["name"].unique(maintain_order=True).to_list()
