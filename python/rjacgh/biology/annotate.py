@@ -1,5 +1,6 @@
 """The biological columns of a fit's tables."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +16,67 @@ from rjacgh.posterior.probes import CALLS, GAIN, LOSS, NORMAL
 if TYPE_CHECKING:
     from rjacgh.result import Fit
 
+Numbers = NDArray[np.integer]
+
 #: Without a purity: the shifts that not even a pure tumour reaches with one copy, or with four.
 DEEP_DELETION, AMPLIFICATION = -1.3, 1.1
 _EVENTS = pl.Series("event", ["deep_deletion", None, "amplification"])
 _Z95 = 1.959964
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scale:
+    """What a fit's levels mean in copies."""
+
+    #: The level of the normal copy number.
+    unaltered: float
+    purity: float | None
+    ploidy: float
+    #: For each chromosome, its copies in the patient's normal cells, and whether that is known.
+    normal: NDArray[np.int64]
+    known: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, fit: "Fit") -> "Scale":
+        settings, unaltered, purity = fit.settings, fit.labels.baseline, fit.settings.purity
+        if settings.ploidy is not None and settings.baseline is None:
+            unaltered, apparent = copies.ladder(fit.labels.peaks, fit.layout, settings)
+            purity = purity and apparent
+        kinds, own = _kinds(fit), fit.notes.get("sex")
+        normal = 2 - ((kinds == "Y") | (kinds == "X") & (own == "male"))
+        known = (kinds != "X") | (own is not None and fit.notes.get("x_status") != "undetermined")
+        return cls(unaltered, purity, settings.ploidy or 2, normal, known)
+
+    def events(
+        self, chromosome: Numbers, level: Floats, margin: Floats, call: Numbers
+    ) -> pl.Series:
+        """Which gains are amplifications, and which losses deep deletions.
+
+        The level must pass the limit, and stay half of the way there if it errs by ``margin``.
+        """
+        shift = level - self.unaltered
+        low, high = (
+            (DEEP_DELETION, AMPLIFICATION)
+            if self.purity is None
+            else copies.limits(self.normal[chromosome], self.purity, self.ploidy)
+        )
+        deep = (call == LOSS) & (shift < low) & (shift + margin < low / 2)
+        amplified = (call == GAIN) & (shift > high) & (shift - margin > high / 2)
+        return _EVENTS.gather(pl.Series(np.where(deep | amplified, call, NORMAL)))
+
+    def copy_numbers(self, chromosome: Numbers, level: Floats, errors: Floats) -> list[pl.Series]:
+        """The likeliest copy number and the whole posterior; null on an X of unknown sex."""
+        assert self.purity is not None
+        found = copies.posterior(
+            level - self.unaltered, errors, self.normal[chromosome], self.purity, self.ploidy
+        )
+        listed = np.add.reduceat(found, np.arange(copies.MAX_LISTED + 1), axis=1)
+        columns = [
+            pl.Series("copy_number", found.argmax(axis=1)),
+            pl.Series("p_copy_number", found.max(axis=1)),
+            *(pl.Series(f"p_cn{i}", p) for i, p in enumerate(listed.T.copy())),
+        ]
+        return [blanked(column, ~self.known[chromosome]) for column in columns]
 
 
 def annotate_probes(probes: pl.DataFrame, fit: "Fit") -> pl.DataFrame:
@@ -39,10 +97,10 @@ def annotate_segments(segments: pl.DataFrame, fit: "Fit") -> pl.DataFrame:
         marked = 2 * np.add.reduceat(fit.undetermined, first, dtype=np.int64) >= counts
     number = {name: i for i, name in enumerate(CALLS.to_list())}
     call = np.where(marked, NORMAL, [number[name] for name in segments["call"].to_list()])
-    added = [events(fit, chromosome, level, call)]
-    if fit.settings.purity is not None:
-        errors = (segments["mean_high"].to_numpy() - level) / _Z95
-        added += _copy_numbers(fit, chromosome, level, errors, fit.settings.purity)
+    margin, scale = segments["mean_high"].to_numpy() - level, Scale.of(fit)
+    added = [scale.events(chromosome, level, margin, call)]
+    if scale.purity is not None:
+        added += scale.copy_numbers(chromosome, level, margin / _Z95)
     return _marked(segments, marked, added)
 
 
@@ -50,7 +108,8 @@ def annotate_summary(row: dict[str, Any], fit: "Fit") -> dict[str, Any]:
     """Add what was inferred and adjusted, and the sample's quality."""
     notes = {"sex": fit.settings.sex, "reference_sex": fit.settings.reference_sex} | fit.notes
     keys = (*sex.NOTES, "covariates", "covariate_sd")
-    return row | quality(fit) | {key: notes.get(key) for key in keys}
+    scale = {"purity": Scale.of(fit).purity, "ploidy": fit.settings.ploidy}
+    return row | quality(fit) | {key: notes.get(key) for key in keys} | scale
 
 
 def undetermined(fit: "Fit") -> NDArray[np.bool_] | None:
@@ -63,20 +122,6 @@ def undetermined(fit: "Fit") -> NDArray[np.bool_] | None:
     other = shift - fit.notes["x_shift"]
     call = np.where(other > limit, GAIN, np.where(other < -limit, LOSS, NORMAL))
     return np.asarray(on_x & (call != fit.marginals.call))
-
-
-def events(
-    fit: "Fit", chromosome: NDArray[np.integer], level: Floats, call: NDArray[np.integer]
-) -> pl.Series:
-    """Which of these gains are amplifications, and which of the losses deep deletions."""
-    shift, purity = level - _unaltered_level(fit), fit.settings.purity
-    low, high = (
-        (DEEP_DELETION, AMPLIFICATION)
-        if purity is None
-        else copies.limits(_normal_copies(fit)[chromosome], purity, fit.settings.ploidy or 2)
-    )
-    extreme = (call == LOSS) & (shift < low) | (call == GAIN) & (shift > high)
-    return _EVENTS.gather(pl.Series(np.where(extreme, call, NORMAL)))
 
 
 def blanked(column: pl.Series, where: NDArray[np.bool_]) -> pl.Series:
@@ -93,37 +138,7 @@ def _marked(table: pl.DataFrame, marked: NDArray[np.bool_], added: list[pl.Serie
     return table
 
 
-def _copy_numbers(
-    fit: "Fit", chromosome: NDArray[np.integer], level: Floats, errors: Floats, purity: float
-) -> list[pl.Series]:
-    """The likeliest copy number and the whole posterior; null on an X of unknown sex."""
-    shift, normal = level - _unaltered_level(fit), _normal_copies(fit)[chromosome]
-    found = copies.posterior(shift, errors, normal, purity, fit.settings.ploidy or 2)
-    listed = np.add.reduceat(found, np.arange(copies.MAX_LISTED + 1), axis=1)
-    columns = [
-        pl.Series("copy_number", found.argmax(axis=1)),
-        pl.Series("p_copy_number", found.max(axis=1)),
-        *(pl.Series(f"p_cn{i}", p) for i, p in enumerate(listed.T.copy())),
-    ]
-    unsure = fit.notes.get("sex") is None or fit.notes.get("x_status") == "undetermined"
-    return [blanked(column, (_kinds(fit) == "X")[chromosome] & unsure) for column in columns]
-
-
-def _unaltered_level(fit: "Fit") -> float:
-    """The baseline, except that ``"cran"`` keeps its own whatever the ploidy."""
-    settings = fit.settings
-    if settings.model == "cran" and settings.ploidy is not None and settings.baseline is None:
-        return copies.diploid_level(fit.labels.peaks, fit.layout, settings)
-    return fit.labels.baseline
-
-
 def _kinds(fit: "Fit") -> NDArray[np.str_]:
     """``"X"``, ``"Y"`` or ``""`` for each chromosome of the layout."""
     kinds = sex_chromosomes(fit.layout.chroms, fit.settings.build)
     return np.array([kinds.get(name, "") for name in fit.layout.chroms])
-
-
-def _normal_copies(fit: "Fit") -> NDArray[np.int64]:
-    """How many copies of each chromosome the patient's normal cells have."""
-    kinds = _kinds(fit)
-    return 2 - ((kinds == "Y") | (kinds == "X") & (fit.notes.get("sex") == "male"))

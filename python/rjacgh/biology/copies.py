@@ -23,32 +23,47 @@ _STRAY = (0.03, 0.05)
 _DEGREES_OF_FREEDOM = 4
 #: A stated ploidy is an estimate, and often a rounded one.
 _PLOIDY_SD = 0.2
+#: In units of the squared error of the ploidy: the weight of the levels' fit, and how much better
+#: it must be to overrule a stated purity.
+_MISFIT_COST, _OVERRULE_COST = 10, 4
 
 
 def diploid_level(peaks: list[tuple[float, float]], layout: Layout, settings: Settings) -> float:
-    """The log2 ratio of two copies, given that the autosomes have ``ploidy`` on average.
+    """The log2 ratio of two copies, given that the autosomes have ``ploidy`` on average."""
+    return ladder(peaks, layout, settings)[0]
 
-    Near the level that this implies, take the one at which the common levels come closest to
-    whole copy numbers. An unknown purity is chosen in the same way.
+
+def ladder(
+    peaks: list[tuple[float, float]], layout: Layout, settings: Settings
+) -> tuple[float, float]:
+    """The diploid level and the purity that put the common levels nearest to whole copy numbers.
+
+    An array's background compresses ratios as normal cells do. So a stated purity gives way to a
+    lower one, but only if that fits far better and also names another level as diploid.
     """
     assert settings.ploidy is not None
     counted = np.repeat(layout.autosomal | ~layout.autosomal.any(), np.diff(layout.offsets))
     medians = block_medians(layout.values[counted & ~np.isnan(layout.values)], 1000, 9)
     mean_ratio = np.exp2(medians.clip(-30, np.median(medians) + 3)).mean()
-    purities = np.linspace(1, 0.15, 86) if settings.purity is None else [settings.purity]
-    errors = np.linspace(-2.5, 2.5, 101)
-    purity, error = (grid.reshape(-1, 1) for grid in np.meshgrid(purities, errors))
+    purity = (settings.purity or 1) * np.linspace(1, 0.3 if settings.purity else 0.15, 86)[:, None]
+    error = np.linspace(-2.5, 2.5, 101)
     ploidy = (settings.ploidy + _PLOIDY_SD * error).clip(0.25)
     diploid = np.log2(mean_ratio / (purity * ploidy / 2 + 1 - purity))
-    levels, shares = np.array(peaks).reshape(-1, 2).T
-    copies = (2 + 2 * (np.exp2(levels - diploid) - 1) / purity).round().clip(0)
-    misfit = (levels - diploid - _expected(copies, purity, 2)) / _STRAY[0]
     # A low purity fits any level, so each halving of it costs as a misfit does.
     cost = error**2 - 2 * np.log2(purity)
-    cost = cost[:, 0] + 10 * (np.log1p(misfit**2 / 2) * shares).sum(axis=1)
-    best = float(diploid[cost.argmin(), 0])
+    for level, share in peaks:
+        copies = (2 + 2 * (np.exp2(level - diploid) - 1) / purity).round().clip(0)
+        misfit = (level - diploid - _expected(copies, purity, 2)) / _STRAY[0]
+        cost += _MISFIT_COST * share * np.log1p(misfit**2 / 2)
+    row, column = np.unravel_index(cost.argmin(), cost.shape)
+    if settings.purity and (
+        cost[0].min() < cost.min() + _OVERRULE_COST
+        or abs(diploid[0, cost[0].argmin()] - diploid[row, column]) < 2 * POOL
+    ):
+        row, column = np.intp(0), cost[0].argmin()
+    best = float(diploid[row, column])
     near = [level for level, _ in peaks if abs(level - best) < POOL]
-    return min(near, key=lambda level: abs(level - best), default=best)
+    return min(near, key=lambda level: abs(level - best), default=best), float(purity[row, 0])
 
 
 def posterior(

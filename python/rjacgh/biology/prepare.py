@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rjacgh.biology import covariates, sex
+from rjacgh.errors import InputError
 from rjacgh.genome import sex_chromosomes
 from rjacgh.settings import Settings
 
@@ -24,6 +25,8 @@ def prepare(
     names = [name for name in dict.fromkeys(("gc", *settings.covariates)) if name in table]
     if not kinds and not names:
         return table, {}
+    if "adjusted" in names:
+        raise InputError("'adjusted' cannot be a covariate; copy it under another name.")
     values = given = table["log2"].to_numpy()
     usable = ~np.isnan(given)
     if "weight" in table:

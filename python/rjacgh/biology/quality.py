@@ -16,7 +16,7 @@ _BLOCK = 10
 #: A one-copy change at half purity is a step of 0.3 to 0.4; dense data can average more noise.
 _MAX_NOISE, _MAX_DENSE_NOISE, _DENSE = 0.4, 0.8, 20_000
 _MAX_WAVINESS = 0.12
-_MAX_OUTLIERS = 0.05
+_MAX_OUTLIERS = 0.1
 
 
 def quality(fit: "Fit") -> dict[str, Any]:

@@ -47,10 +47,11 @@ def single_clone_table(fit: "Fit", min_probability: float) -> pl.DataFrame:
     around = sum(found.level[(probes + side).clip(low, high - 1)] for side in sides) / 2
     shift = layout.values[probes] - np.where(high - low > 1, around, fit.labels.baseline)
     rows = pl.Series(np.flatnonzero(layout.rows)[probes])
-    given = ("sample", "chrom", "start", "end", "log2", "probe")
+    names = fit.table.get_column("probe", default=pl.Series("probe", dtype=pl.String))
     return pl.DataFrame(
         [
-            *(fit.table[name].gather(rows) for name in given if name in fit.table.columns),
+            *(column.gather(rows) for column in fit.table.get_columns()[:5]),
+            names.gather(rows) if len(names) else names.clear(len(rows)),
             CALLS.gather(pl.Series(np.where(shift < 0, LOSS, GAIN))).alias("direction"),
             pl.Series("probability", probability[probes]),
             pl.Series("shift", shift),

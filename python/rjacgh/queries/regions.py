@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rjacgh import _core
-from rjacgh.biology.annotate import blanked, events
+from rjacgh.biology.annotate import Scale, blanked
 from rjacgh.draws import Floats
 from rjacgh.posterior.probes import CALLS, GAIN, LOSS, NORMAL
 from rjacgh.probes import distinct
@@ -36,13 +36,16 @@ def region_table(fit: "Fit", intervals: Any, cytobands: Any) -> pl.DataFrame:
     only_outliers = (counts > 0) & (_count(places, outliers > 0.5) >= counts)
     undetermined = _undetermined(fit, places)
     no_call = undetermined | only_outliers & (call == NORMAL)
+    margin = (found["mean_high"] - found["mean_low"]) / 2
     results = [
         _EVIDENCE.gather(pl.Series((counts == 0) + 2 * only_outliers)),
         blanked(CALLS.gather(pl.Series(call)), no_call),
         *(pl.Series(name, found[name]) for name in (*_JOINT, "p_loss", "p_gain", *_LEVEL)),
         pl.Series("p_outlier", p_outlier),
         pl.Series("outlier_sign", np.where(p_outlier > 0.5, np.sign(residual), 0).astype(np.int8)),
-        events(fit, places.chromosome, found["mean"], np.where(no_call, NORMAL, call)),
+        Scale.of(fit).events(
+            places.chromosome, found["mean"], margin, np.where(no_call, NORMAL, call)
+        ),
     ]
     if cytobands is not None:
         intervals = intervals.with_columns(_band_names(intervals, read_cytobands(cytobands)))

@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::Posterior;
 use super::regions::Answer;
 
+/// Far below the Monte Carlo error of any probability.
+const NEGLIGIBLE: f64 = 1e-6;
+
 /// The transition parameters of every draw and part, as in [`crate::draws::Draws`].
 #[derive(Debug, Clone, Copy)]
 pub struct Transitions<'a> {
@@ -42,6 +45,7 @@ struct Model<'a> {
 pub struct Bridge<'a> {
     posterior: &'a Posterior<'a>,
     models: Vec<Model<'a>>,
+    parts: usize,
     rates: Option<&'a [f64]>,
 }
 
@@ -56,7 +60,8 @@ impl<'a> Bridge<'a> {
                 .map(|of| of[states.clone()].iter().zip(parameters).map(|(x, pi)| x * pi).sum());
             Model { states, parameters, expected }
         };
-        Self { posterior, models: transitions.state_offsets.windows(2).map(model).collect(), rates }
+        let models: Vec<Model> = transitions.state_offsets.windows(2).map(model).collect();
+        Self { posterior, parts: models.len() / posterior.paths.n_draws(), models, rates }
     }
 
     /// One draw's answer for a stretch between probes in states `a` and `b`, and a level drawn for
@@ -69,12 +74,22 @@ impl<'a> Bridge<'a> {
         stretch: &Stretch,
         u: f64,
     ) -> (Answer, f64) {
-        let parts = self.models.len() / self.posterior.paths.n_draws();
-        let index = draw * parts + chromosome.min(parts - 1);
+        let index = self.index(draw, chromosome);
         match self.rates {
             Some(rates) => self.redraws(&self.models[index], rates[index], a, b, stretch, u),
             None => self.inserted_probe(&self.models[index], a, b, stretch, u),
         }
+    }
+
+    /// The gap below which, between two probes in one state, any other has a negligible chance.
+    ///
+    /// Leaving and coming back takes two redraws, so that chance is about (λ·gap)²π/2 at most.
+    pub fn certain_gap(&self, draw: usize, chromosome: usize) -> f64 {
+        self.rates.map_or(0.0, |rates| NEGLIGIBLE.sqrt() / rates[self.index(draw, chromosome)])
+    }
+
+    fn index(&self, draw: usize, chromosome: usize) -> usize {
+        draw * self.parts + chromosome.min(self.parts - 1)
     }
 
     /// The default model is a process in continuous distance, so its bridge is exact.

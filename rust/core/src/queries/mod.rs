@@ -68,6 +68,7 @@ pub fn totals(paths: &Paths, values: &[f64], reach: &[f64]) -> Vec<f64> {
 fn central(values: &mut [f64], mass: f64) -> (f64, f64) {
     let last = values.len() - 1;
     let tail = ((0.5 * (1.0 - mass) * values.len() as f64) as usize).min(last / 2);
-    let low = *values.select_nth_unstable_by(tail, f64::total_cmp).1;
-    (low, *values.select_nth_unstable_by(last - tail, f64::total_cmp).1)
+    let (_, &mut low, rest) = values.select_nth_unstable_by(tail, f64::total_cmp);
+    let high = (last - tail).checked_sub(tail + 1);
+    (low, high.map_or(low, |i| *rest.select_nth_unstable_by(i, f64::total_cmp).1))
 }

@@ -47,6 +47,17 @@ pub struct Answer {
     pub level: f64,
 }
 
+/// One draw's run at the start of the current region, with its state at hand.
+#[derive(Debug, Clone)]
+struct Cursor {
+    run: usize,
+    probes: Range<usize>,
+    labels: [f64; 2],
+    level: f64,
+    /// Over a shorter gap within this run, the state is as good as certain.
+    certain: f64,
+}
+
 /// A row of [`COLUMNS`] for each region, in O(draws) for a region that few runs cross.
 ///
 /// `reach[t]` is the total size of the probes before `t`; means and fractions weigh by size.
@@ -59,46 +70,64 @@ pub fn summarise(
 ) -> Vec<[f64; 12]> {
     let Posterior { paths, offsets, .. } = *posterior;
     let (bridge, n_draws) = (Bridge::new(posterior, transitions), paths.n_draws());
+    let cursor = |draw: usize, mut run: usize, probe: usize, chromosome: usize| {
+        while paths.ends[run] as usize <= probe {
+            run += 1;
+        }
+        let start = if run == paths.offsets[draw] as usize { 0 } else { paths.ends[run - 1] };
+        let state = paths.states[run] as usize;
+        Cursor {
+            run,
+            probes: start as usize..paths.ends[run] as usize,
+            labels: [posterior.loss[state], posterior.gain[state]],
+            level: posterior.levels[state],
+            certain: bridge.certain_gap(draw, chromosome),
+        }
+    };
     let mut order: Vec<usize> = (0..regions.len()).collect();
     order.sort_by_key(|&i| (regions[i].chromosome, regions[i].probes.start));
-    // In that order, each draw's run at the start of the region only moves forward.
-    let mut cursors: Vec<usize> = paths.offsets[..n_draws].iter().map(|&i| i as usize).collect();
+    // In that order, cursors only move forward.
+    let mut cursors: Vec<Cursor> =
+        (0..n_draws).map(|draw| cursor(draw, paths.offsets[draw] as usize, 0, 0)).collect();
     let (mut rows, mut levels) = (vec![[0.0; 12]; regions.len()], vec![0.0; n_draws]);
     for i in order {
-        let (region, row) = (&regions[i], &mut rows[i]);
-        let limits = offsets[region.chromosome] as usize..offsets[region.chromosome + 1] as usize;
-        let first = region.probes.start.min(limits.end - 1);
-        let per_size = 1.0 / (reach[region.probes.end] - reach[region.probes.start]);
-        for (draw, (run, level)) in cursors.iter_mut().zip(&mut levels).enumerate() {
-            while paths.ends[*run] as usize <= first {
-                *run += 1;
+        let (Region { chromosome, probes, flanks, stretch }, row) = (&regions[i], &mut rows[i]);
+        let limits = offsets[*chromosome] as usize..offsets[chromosome + 1] as usize;
+        let first = probes.start.min(limits.end - 1);
+        let gap =
+            if probes.is_empty() { stretch.before + stretch.length + stretch.after } else { -1.0 };
+        // The sums over the draws in which one run holds the region and both of its neighbours.
+        let (mut lost, mut gained, mut total) = (0.0, 0.0, 0.0);
+        for (draw, (at, level)) in cursors.iter_mut().zip(&mut levels).enumerate() {
+            if at.probes.end <= first {
+                *at = cursor(draw, at.run, first, *chromosome);
             }
-            let here = paths.states[*run] as usize;
-            let changes = region.probes.start > limits.start
-                && *run > 0
-                && paths.ends[*run - 1] as usize == region.probes.start;
-            let before = if changes { paths.states[*run - 1] as usize } else { here };
-            let mut unbroken = 1.0;
-            if changes && posterior.is_step(before, here) {
-                unbroken -= region.flanks[0];
+            if at.probes.start < probes.start && probes.end < at.probes.end && gap < at.certain {
+                (lost, gained) = (lost + at.labels[0], gained + at.labels[1]);
+                (total, *level) = (total + at.level, at.level);
+                continue;
             }
+            let here = paths.states[at.run] as usize;
+            let changes = at.probes.start == probes.start && probes.start > limits.start;
+            let before = if changes { paths.states[at.run - 1] as usize } else { here };
+            let mut unbroken = if posterior.is_step(before, here) { 1.0 - flanks[0] } else { 1.0 };
             let answer;
-            if region.probes.is_empty() {
+            if probes.is_empty() {
                 let u = ((draw as f64 + 0.5) * GOLDEN).fract();
-                (answer, *level) =
-                    bridge.answer(draw, region.chromosome, (before, here), &region.stretch, u);
+                (answer, *level) = bridge.answer(draw, *chromosome, (before, here), stretch, u);
             } else {
                 let onward;
-                (answer, onward) = walk(posterior, region, *run, reach, per_size, min_fraction);
+                (answer, onward) = walk(posterior, &regions[i], at.run, reach, min_fraction);
                 (*level, unbroken) = (answer.level, unbroken * onward);
             }
             let pairs = [answer.all, answer.any, answer.most, answer.share];
             row.iter_mut().zip(pairs.as_flattened()).for_each(|(sum, value)| *sum += value);
             row[8] += 1.0 - unbroken;
-            row[9] += answer.level;
+            total += answer.level;
         }
-        row.iter_mut().for_each(|sum| *sum /= n_draws as f64);
-        row[..9].iter_mut().for_each(|p| *p = p.clamp(0.0, 1.0));
+        row[..8].iter_mut().zip([lost, gained].iter().cycle()).for_each(|(sum, more)| *sum += more);
+        row[..9].iter_mut().for_each(|sum| *sum = (*sum / n_draws as f64).clamp(0.0, 1.0));
+        row[9] = total / n_draws as f64;
         (row[10], row[11]) = central(&mut levels, LEVEL_CREDIBILITY);
     }
     rows
@@ -106,17 +135,16 @@ pub fn summarise(
 
 /// One draw's answer from the runs that cross a region, the first being `run`, and the chance of
 /// no breakpoint in the region after its first probe.
-#[inline]
 fn walk(
     posterior: &Posterior,
     region: &Region,
     mut run: usize,
     reach: &[f64],
-    per_size: f64,
     min_fraction: f64,
 ) -> (Answer, f64) {
     let (paths, Range { mut start, end }) = (posterior.paths, region.probes.clone());
     let (mut answer, mut unbroken) = (Answer { all: [1.0; 2], ..Answer::default() }, 1.0);
+    let per_size = 1.0 / (reach[end] - reach[start]);
     while start < end {
         let (state, run_end) = (paths.states[run] as usize, paths.ends[run] as usize);
         let weight = (reach[run_end.min(end)] - reach[start]) * per_size;
