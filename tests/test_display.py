@@ -20,7 +20,7 @@ def cautions(fit, **changes):
 
 
 def test_a_fit_says_what_was_found(fit):
-    assert "1 gained segment and 1 lost segment, covering 10.0% of 600 probes" in repr(fit)
+    assert "1 gained segment and 1 lost segment in 600 probes. 10.0% of" in repr(fit)
     assert cautions(fit) == {}
 
 

@@ -30,10 +30,16 @@ def as_script(page):
     return "\n".join(lines)
 
 
+def own_files(page):
+    """The README speaks of the reader's own files, which the first analysis starts by making."""
+    making = BLOCK.search((ROOT / "docs/first-analysis.md").read_text("utf-8"))[2]
+    return f"exec({making!r}, {{}})" if page.name == "README.md" else ""
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if as_script(p)], ids=lambda page: page.stem)
 def test_examples_run(page, tmp_path, request):
     script, folder, command = tmp_path / f"{page.stem}.py", tmp_path / "empty", tmp_path / "rjacgh"
-    script.write_text(as_script(page), "utf-8")
+    script.write_text(own_files(page) + as_script(page), "utf-8")
     if "../shared/" in as_script(page):
         (tmp_path / "shared").symlink_to(request.getfixturevalue("shared"))
     folder.mkdir()

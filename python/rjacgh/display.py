@@ -46,11 +46,11 @@ def _found(summary: Mapping[str, Any], segments: pl.DataFrame) -> Finding:
     gains, losses = (int((segments["call"] == call).sum()) for call in ("gain", "loss"))
     if not gains + losses:
         return Finding("Found", f"No gain or loss in {counted(summary['n_probes'], 'probe')}.")
-    return Finding(
-        "Found",
-        f"{counted(gains, 'gained segment')} and {counted(losses, 'lost segment')}, covering "
-        f"{summary['fraction_altered']:.1%} of {counted(summary['n_probes'], 'probe')}.",
-    )
+    text = f"{counted(gains, 'gained segment')} and {counted(losses, 'lost segment')} in "
+    text += f"{counted(summary['n_probes'], 'probe')}."
+    if summary["fraction_altered"] is not None:
+        text += f" {summary['fraction_altered']:.1%} of the autosomal genome is altered."
+    return Finding("Found", text)
 
 
 def _calling(summary: Mapping[str, Any]) -> Iterator[Finding]:

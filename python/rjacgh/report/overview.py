@@ -39,12 +39,12 @@ def packed_overview(cohort: Cohort, rows: list[dict[str, Any]]) -> str:
 
 
 def _size(quality: pl.DataFrame) -> Finding:
-    low, middle, high = np.quantile(quality["fraction_altered"].to_numpy(), [0, 0.5, 1])
-    return Finding(
-        "Found",
-        f"{counted(quality.height, 'sample')}. The median one is gained or lost at {middle:.0%} of "
-        f"its probes (range {low:.0%} to {high:.0%}).",
-    )
+    text = f"{counted(quality.height, 'sample')}."
+    if len(altered := quality["fraction_altered"].drop_nulls()):
+        low, middle, high = np.quantile(altered.to_numpy(), [0, 0.5, 1])
+        text += f" In the median one, {middle:.0%} of the autosomal genome is altered"
+        text += f" (range {low:.0%} to {high:.0%})."
+    return Finding("Found", text)
 
 
 def _trust(quality: pl.DataFrame) -> Finding:
