@@ -80,22 +80,26 @@ def honesty(profile, count, seed):
         calls.append(pl.DataFrame([call, probes["truth"]]))
     breaks, genes, hidden = pl.concat(breaks), pl.concat(genes), pl.concat(hidden)
 
-    detected = breaks.filter(pl.col("probability") >= 0.5, "real")
-    print(
-        f"true breakpoints detected at 0.5   {detected.height / true_breaks:.3f} of {true_breaks}"
-    )
-    print(f"  covered by the 90% interval      {detected['covered'].mean():.3f}")
-    errors = {"listed breakpoints": (breaks["probability"], breaks["real"])}
+    reported = breaks.filter(pl.col("probability") >= 0.5)
+    detected = reported.filter("real")
+    pairs = {
+        "breakpoints from 0.5": (reported["probability"], reported["real"]),
+        "breakpoints from 0.05": (breaks["probability"], breaks["real"]),
+    }
     for name in ("all_loss", "any_loss", "all_gain", "any_gain", "breakpoint"):
-        errors[f"genes, p_{name}"] = genes[f"p_{name}"], genes[name]
+        pairs[f"genes, p_{name}"] = genes[f"p_{name}"], genes[name]
     for name, sign in (("loss", -1), ("gain", 1)):
-        errors[f"genes without a probe, {name}"] = hidden[f"p_all_{name}"], hidden["truth"] == sign
-    print("calibration error")
-    for name, (probability, happened) in errors.items():
-        print(f"  {name:32} {calibration_error(probability.to_numpy(), happened.to_numpy()):.4f}")
+        pairs[f"no probe, {name}"] = hidden[f"p_all_{name}"], hidden["truth"] == sign
     wrong = (pl.col("call") != pl.col("truth")).filter(pl.col("call") != 0).mean()
-    rates = [table.select(wrong).item() or 0 for table in calls]
-    print(f"realised FDR at 0.05               {np.mean(rates):.4f}")
+    return {
+        "true breakpoints detected": detected.height / true_breaks,
+        "of those, inside the 90% interval": detected["covered"].mean(),
+        **{
+            f"calibration error: {name}": calibration_error(p.to_numpy(), happened.to_numpy())
+            for name, (p, happened) in pairs.items()
+        },
+        "realised FDR at 0.05": np.mean([table.select(wrong).item() or 0 for table in calls]),
+    }
 
 
 def speed(seed, n_probes=1_000_000, n_genes=20_000):
@@ -116,7 +120,7 @@ def speed(seed, n_probes=1_000_000, n_genes=20_000):
     }.items():
         start = time.process_time()
         ask()
-        print(f"  {name:32} {time.process_time() - start:.3f}")
+        print(f"  {name:40} {time.process_time() - start:.3f}")
 
 
 if __name__ == "__main__":
@@ -125,5 +129,7 @@ if __name__ == "__main__":
     parser.add_argument("--profiles", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
-    honesty(runpy.run_path(args.simulator)["profile"], args.profiles, args.seed)
+    figures = honesty(runpy.run_path(args.simulator)["profile"], args.profiles, args.seed)
+    for name, figure in figures.items():
+        print(f"{name:42} {figure:.4f}")
     speed(args.seed)

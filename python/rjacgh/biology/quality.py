@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rjacgh.biology.levels import noise, spread
 from rjacgh.posterior.probes import NORMAL
@@ -17,15 +18,16 @@ _BLOCK = 10
 _MAX_NOISE, _MAX_DENSE_NOISE, _DENSE = 0.4, 0.8, 20_000
 _MAX_WAVINESS = 0.12
 _MAX_OUTLIERS = 0.1
+#: A call on fewer probes, and with a smaller shift, may be the crest of a wave.
+_WAVE_PROBES, _WAVE_SHIFT = 50, 0.35
 
 
 def quality(fit: "Fit") -> dict[str, Any]:
     """The summary's columns on quality."""
-    observed, found = ~np.isnan(fit.layout.values), fit.marginals
+    observed = ~np.isnan(fit.layout.values)
     values = fit.layout.values[observed]
     sd, outliers = noise(values), float(outlier_probabilities(fit)[observed].mean())
-    # States may follow the waves, so stretches called normal are measured from the baseline.
-    levels = np.where(found.call == NORMAL, fit.labels.baseline, found.level)[observed]
+    levels = np.where(_is_event(fit), fit.marginals.level, fit.labels.baseline)[observed]
     residuals = (values - levels)[: len(values) // _BLOCK * _BLOCK]
     means = residuals.clip(-4 * sd - 0.5, 4 * sd + 0.5).reshape(-1, _BLOCK).mean(axis=1)
     waviness = max(spread(means) ** 2 - sd**2 / _BLOCK, 0) ** 0.5
@@ -44,3 +46,11 @@ def quality(fit: "Fit") -> dict[str, Any]:
         "quality": "poor" if faults else "ok",
         "quality_reason": "; ".join(faults) or None,
     }
+
+
+def _is_event(fit: "Fit") -> NDArray[np.bool_]:
+    """The probes whose level is not put down to waves. The few short true events barely count."""
+    call, level = fit.marginals.call, fit.marginals.level
+    lengths = np.diff(np.flatnonzero(call[1:] != call[:-1]) + 1, prepend=0, append=len(call))
+    long = np.repeat(lengths >= _WAVE_PROBES, lengths)
+    return np.asarray((call != NORMAL) & (long | (abs(level - fit.labels.baseline) > _WAVE_SHIFT)))

@@ -100,8 +100,9 @@ def adjust(
         notes["x_status"] = "as_given"
         if sex and reference and sex != reference:
             sign = 1 if sex == "female" else -1
-            shift = seen.x_level(sign) or float(sign)
-            if settings.build is None:
+            level = seen.x_level(sign)
+            shift = level or float(sign)
+            if level and settings.build is None:
                 own["X"] = _likeliest_own(values - centre, rows["X"], start, end, shift)
             values[own["X"]] -= shift
             notes |= {"x_status": "adjusted", "x_shift": shift}

@@ -1,0 +1,130 @@
+"""Ask saved fits about genes, chromosome arms, breakpoints and more.
+
+examples:
+  rjacgh regions out genes.bed -o genes.tsv
+  rjacgh regions out chr17:37.8M-37.9M chr8:128.7M-128.8M
+  rjacgh regions out --arms --cytobands cytoBand.txt -o arms.tsv
+  rjacgh regions out/fits/tumour.rjacgh --breakpoints
+  rjacgh regions out --fdr 0.05 -o calls.tsv
+"""
+
+import argparse
+import io
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rjacgh.batch import tsv
+from rjacgh.cli.cohort_options import add_cohort, open_cohort
+from rjacgh.errors import InputError
+from rjacgh.readers.intervals import read_cytobands, read_intervals
+from rjacgh.result import Fit
+from rjacgh.writers.output import save
+
+#: Each question, with the options that it takes.
+_QUESTIONS = {
+    "regions": ("intervals", "cytobands"),
+    "arms": ("cytobands", "min_fraction"),
+    "breakpoints": ("min_probability", "credibility", "min_step"),
+    "calls": ("fdr", "min_probability"),
+    "single_clones": ("min_probability",),
+    "fraction_altered": ("credibility",),
+    "copy_numbers": (),
+}
+_LABELS = {
+    "baseline": "the log2 ratio that counts as normal",
+    "purity": "the share of tumour cells",
+    "ploidy": "the tumour cells' mean copy number",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_cohort(parser)
+    add = parser.add_argument
+    add(
+        "intervals",
+        nargs="*",
+        metavar="GENES",
+        help="a BED, GTF, GFF3, refFlat or refGene file, a table, or a region like chr17:37M-38M",
+    )
+    add("--cytobands", metavar="FILE", help="UCSC's cytoBand file, for band names and arms")
+    one = parser.add_argument_group("instead of genes").add_mutually_exclusive_group()
+    for question, text in {
+        "arms": "call chromosome arms; needs --cytobands",
+        "breakpoints": "list breakpoints",
+        "single-clones": "list probes that stand apart from both neighbours",
+        "fraction-altered": "give the fraction of the genome that is altered",
+        "copy-numbers": "list segments with their copy numbers; needs a purity",
+    }.items():
+        name = question.replace("-", "_")
+        one.add_argument(f"--{question}", action="store_const", const=name, dest="ask", help=text)
+    one.add_argument("--fdr", type=float, metavar="Q", help="call probes at this Bayesian FDR")
+    add = parser.add_argument_group("thresholds").add_argument
+    add("--min-probability", type=float, metavar="P", help="default: 0.5, or 0.25 with --fdr")
+    add("--credibility", type=float, metavar="P", help="default: 0.9; 0.95 for --fraction-altered")
+    add("--min-step", type=float, metavar="X", help="the least step of a breakpoint (default: 0.1)")
+    add("--min-fraction", type=float, metavar="X", help="of an arm, for its call (default: 0.8)")
+    add = parser.add_argument_group("relabelling (default: as fitted)").add_argument
+    for name, text in _LABELS.items():
+        add(_flag(name), type=float, metavar="X", help=text)
+
+
+def run(args: argparse.Namespace) -> int:
+    ask = _question(args)
+    labels = {name: getattr(args, name) for name in _LABELS if getattr(args, name) is not None}
+    cohort = open_cohort(args)
+
+    def chunks() -> Iterator[bytes]:
+        for number, name in enumerate(cohort):
+            table, text = ask(cohort[name].relabel(**labels)), io.BytesIO()
+            if number == 0:
+                yield tsv.line(table.columns)
+            if table.height:
+                tsv.write_rows(table, text, exact=["log2"])
+                yield text.getvalue()
+
+    if args.output in (None, "-"):
+        sys.stdout.buffer.writelines(chunks())
+    else:
+        save(Path(args.output), chunks())
+    return 0
+
+
+def _question(args: argparse.Namespace) -> Callable[[Fit], pl.DataFrame]:
+    """What to ask of each fit. Annotation files are read once, before any fit."""
+    question = args.ask or ("regions" if args.fdr is None else "calls")
+    named = {name: getattr(args, name) for names in _QUESTIONS.values() for name in names}
+    options: dict[str, Any] = {k: value for k, value in named.items() if value not in (None, [])}
+    for name in options.keys() - _QUESTIONS[question]:
+        asked = {"regions": "GENES", "calls": "--fdr"}.get(question, _flag(question))
+        raise InputError(
+            f"{'GENES' if name == 'intervals' else _flag(name)} does not go with {asked}."
+        )
+    if question == "regions" and not args.intervals:
+        raise InputError("Give genes or regions, or an option such as --breakpoints; see --help.")
+    if question == "arms" and not args.cytobands:
+        raise InputError("--arms needs --cytobands, such as UCSC's cytoBand.txt for the build.")
+    if args.intervals:
+        options["intervals"] = pl.concat(read_intervals(source) for source in args.intervals)
+    if args.cytobands:
+        options["cytobands"] = read_cytobands(args.cytobands)
+    ask = {"calls": _calls, "copy_numbers": _copy_numbers}.get(question) or getattr(Fit, question)
+    return lambda fit: ask(fit, **options)
+
+
+def _calls(fit: Fit, **options: float) -> pl.DataFrame:
+    """Without the input's further columns, which differ from sample to sample."""
+    return fit.calls(**options).drop(fit.table.columns[5:])
+
+
+def _copy_numbers(fit: Fit) -> pl.DataFrame:
+    if fit.settings.purity is None:
+        raise InputError(f"Sample {fit.sample!r} was fitted without a purity. Give --purity.")
+    return fit.segments()
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
