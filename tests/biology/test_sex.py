@@ -124,3 +124,9 @@ def test_a_real_y_without_coverage_is_absent(shared, calls):
     assert calls(fit, "chrY") == {None}
     assert (fit.probes().filter(chrom="chrX")["call"] == "normal").mean() > 0.9
     assert (fit.notes["sex"], fit.notes["y_status"]) == ("female", "absent")
+
+
+def test_on_a_dense_array_a_y_near_0_leaves_a_low_x_undetermined(genome, calls):
+    probes = pl.concat([genome(-0.3, 0, seed=seed) for seed in range(50)])
+    fit = rjacgh.fit(probes, chains=1, burn_in=20, draws=8)
+    assert (calls(fit, "chrX"), calls(fit, "chrY")) == ({None}, {"normal"})

@@ -50,7 +50,7 @@ def prepare(
         notes |= found
         if found.get("x_status") == "undetermined":
             log.warning(
-                "sample %r: all of X is shifted by %+.2f, and there is no Y to tell a difference "
+                "sample %r: all of X is shifted by %+.2f, and Y does not tell a difference "
                 "in sex from an alteration. X is undetermined; give sex and reference_sex.",
                 table["sample"][0], found["x_shift"],
             )  # fmt: skip

@@ -31,7 +31,7 @@ NOTES = ("sex", "reference_sex", "sex_evidence", "x_status", "x_shift", "y_statu
 _ARRAY_SHIFTS, _ARRAY_TYPICAL, _SEQUENCING_SHIFTS = (0.1, 1.25), 0.85, (0.7, 1.25)
 #: Y is missing from one side beyond the first of these, and has no coverage below the last.
 _Y_APART, _Y_BEYOND_GAIN, _Y_ABSENT = 0.4, 1.3, -2.0
-_FEW_PROBES = 3
+_FEW_PROBES, _DENSE = 3, 50_000
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,11 @@ def adjust(
                 own["X"] = _likeliest_own(values - centre, rows["X"], start, end, shift)
             values[own["X"]] -= shift
             notes |= {"x_status": "adjusted", "x_shift": shift}
-        elif len(seen.y) < _FEW_PROBES and seen.y_level > _Y_ABSENT:
-            whole = seen.whole_x_shift()
-            if whole and _may_differ("female" if whole > 0 else "male", sex, reference):
+        elif (whole := seen.whole_x_shift()) and seen.y_level > _Y_ABSENT:
+            # On SNP arrays and exomes a male's Y is near 0, as a female's is on two-colour arrays.
+            unclear = len(values) >= _DENSE and whole < 0 and abs(seen.y_level) < _Y_APART
+            suggested = "female" if whole > 0 else "male"
+            if (len(seen.y) < _FEW_PROBES or unclear) and _may_differ(suggested, sex, reference):
                 notes |= {"x_status": "undetermined", "x_shift": whole}
 
     if (rows["Y"] & usable).any():
