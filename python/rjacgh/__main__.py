@@ -1,8 +1,6 @@
 """``python -m rjacgh`` is the ``rjacgh`` command."""
 
-import sys
-
-from rjacgh.cli import main
+from rjacgh.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

@@ -1,29 +1,143 @@
 """Many samples: `fit_cohort` fits them, and `load` opens what was saved."""
 
 import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rjacgh import store
-from rjacgh.fitting import fit
-from rjacgh.probes import distinct, to_probes
+from rjacgh.errors import ConvergenceWarning, InputError, RjacghWarning
+from rjacgh.probes import as_frame, to_probes
+from rjacgh.settings import Settings
 
-
-def fit_cohort(data: Any, **options: Any) -> Any:
-    """Fit every sample of a table."""
+if TYPE_CHECKING:
     from rjacgh.cohort import Cohort
 
-    probes = to_probes(data)
-    return Cohort(
-        {name: fit(probes, sample=name, **options) for name in distinct(probes["sample"])}
-    )
+__all__ = ["fit_cohort", "load"]
+
+_MOST_WARNINGS = 5
+
+
+def fit_cohort(
+    data: Any,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    sample_sheet: Any = None,
+    sample: str | Sequence[str] | None = None,
+    chrom: Any = None,
+    pos: Any = None,
+    start: Any = None,
+    end: Any = None,
+    weight: Any = None,
+    read_options: Mapping[str, Any] | None = None,
+    executor: Any = None,
+    threads: int | None = None,
+    force: bool = False,
+    progress: bool | None = None,
+    **options: Any,
+) -> "Cohort":
+    """Fit many samples, a few at a time. Each gets the result that `fit` would give it.
+
+    A sample that cannot be fitted gives a warning, and is listed in `Cohort.failed`.
+
+    Parameters
+    ----------
+    data
+        A long or wide frame, or a probes × samples matrix; a file, a folder or a sample sheet;
+        or a list of frames, files and folders.
+    out
+        A folder to write as ``rjacgh call`` does. A rerun resumes from it. Without one, the fits
+        stay in memory, and past 256 MB in temporary files.
+    sample_sheet
+        A file or frame with a column ``sample``, and any of ``sex reference_sex purity ploidy
+        baseline min_shift build``.
+    sample
+        For files, the samples to fit. For a frame or matrix, as in `fit`, or a name per column.
+    chrom, pos, start, end, weight
+        For a frame or matrix: a value per row, or a column's name.
+    read_options
+        For files: keywords of `read`.
+    executor
+        Any `concurrent.futures.Executor`, or a Dask client. By default, threads of this process.
+    threads
+        For each process that fits. By default, every core that it may use, or a Dask worker's.
+    force
+        Replace results in ``out`` that have other settings.
+    progress
+        Whether long runs show a bar. By default they do on a terminal and in Jupyter.
+    **options
+        The fields of `Settings`, such as ``seed``, ``model`` or ``min_shift``.
+
+    Raises
+    ------
+    InputError
+        If no sample could be fitted.
+    """
+    from rjacgh.batch.plan import Plan
+    from rjacgh.batch.run import describe, run
+    from rjacgh.cohort import Cohort
+
+    settings = Settings.of(options)
+    inputs = list(data) if isinstance(data, Iterator) else data
+    if not (isinstance(inputs, list | tuple) and all(map(_is_input, inputs))):
+        inputs = [inputs]
+    given = options.get("covariates")
+    columns = {"chrom": chrom, "pos": pos, "start": start, "end": end, "weight": weight}
+    columns["covariates"] = given if isinstance(given, Mapping) else settings.covariates
+    chosen: Sequence[str] = ()
+    if len(inputs) == 1 and not _is_path(inputs[0]) and not _are_names(sample, inputs[0]):
+        columns["sample"] = sample
+    elif sample is not None:
+        chosen = [sample] if isinstance(sample, str) else sample
+    inputs = [each if _is_path(each) else to_probes(each, **columns) for each in inputs]
+    folder = None if out is None else Path(out).expanduser().absolute()
+    plan = Plan(inputs, settings, sample_sheet, chosen, read_options)
+    result = run(plan, folder, executor=executor, threads=threads, force=force, progress=progress)
+    failures = [describe(name, reason) for name, reason in result.failed.items()]
+    if not result.fitted:
+        raise InputError(f"No sample could be fitted. {_some(failures)}")
+    if failures:
+        text = f"{len(failures):,} of the samples failed; see Cohort.failed. {_some(failures)}"
+        warnings.warn(text, RjacghWarning, stacklevel=2)
+    if result.warnings:
+        warnings.warn(_some(result.warnings), ConvergenceWarning, stacklevel=2)
+    return Cohort(result.fits, result.failed) if folder is None else _load_folder(folder)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved fit, or the folder of a run."""
-    if not Path(path).is_dir():
-        return store.load(path)
+    """Open a saved `Fit`, or a folder of them as a `Cohort` that reads each fit when it is used.
+
+    The folder is that of a finished run, or any that holds ``.rjacgh`` files. Loading runs no
+    code from a file, and a damaged one raises `InputError`.
+    """
+    if not _is_path(path):
+        raise InputError(f"Expected the path of a fit or a folder, not {type(path).__name__}.")
+    folder = Path(path).expanduser().absolute()
+    return _load_folder(folder) if folder.is_dir() else store.load(path)
+
+
+def _load_folder(folder: Path) -> "Cohort":
+    from rjacgh.batch.saved import open_results
     from rjacgh.cohort import Cohort
 
-    fits = map(store.load, sorted(Path(path).glob(f"fits/*{store.SUFFIX}")))
-    return Cohort({each.sample: each for each in fits})
+    return Cohort(*open_results(folder))
+
+
+def _is_path(item: object) -> bool:
+    return isinstance(item, str | os.PathLike)
+
+
+def _is_input(item: object) -> bool:
+    return _is_path(item) or hasattr(item, "columns")
+
+
+def _are_names(sample: Any, data: Any) -> bool:
+    """Whether ``sample`` picks some samples of a frame, rather than labelling its rows."""
+    frame = as_frame(data) if isinstance(sample, list | tuple) else None
+    return frame is not None and len(sample) != frame.height
+
+
+def _some(messages: list[str]) -> str:
+    more = len(messages) - _MOST_WARNINGS
+    return "\n".join(messages[:_MOST_WARNINGS]) + (f"\n… and {more:,} more." if more > 0 else "")

@@ -15,13 +15,15 @@ exit status:
 
 import argparse
 import importlib
+import io
 import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from rjacgh import __version__
 from rjacgh.errors import RjacghError
@@ -29,8 +31,28 @@ from rjacgh.errors import RjacghError
 log = logging.getLogger("rjacgh")
 
 #: Each is a module here, with `add_arguments` and `run`. Only the one in use is imported.
-COMMANDS = ("demo", "call", "export", "regions", "recurrent", "report", "validate")
+COMMANDS = (
+    "demo", "call", "report", "export", "regions", "recurrent", "frequency", "prec", "subgroups",
+    "associate", "expression", "matrix", "validate",
+)  # fmt: skip
 FAILED, UNUSABLE, FAULT, INTERRUPTED, PIPE_CLOSED = 1, 2, 70, 130, 141
+
+
+def program() -> NoReturn:
+    """Run `main` as a process of its own."""
+    early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    early.add_argument("--threads", nargs="?", default="")
+    threads = early.parse_known_args()[0].threads or ""
+    if re.fullmatch("[1-9][0-9]{0,2}", threads):  # These pools are sized when they are imported.
+        os.environ["POLARS_MAX_THREADS"] = threads
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = main()
+    if status == INTERRUPTED:
+        os._exit(status)  # Without waiting for a thread that is reading a large file.
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -12,11 +12,11 @@ from rjacgh.settings import MAX_CHAINS, MAX_STATES, Settings
 from rjacgh.store.container import ensure
 
 _FIRST_COLUMNS = [
-    ("sample", pl.String),
-    ("chrom", pl.String),
-    ("start", pl.Int64),
-    ("end", pl.Int64),
-    ("log2", pl.Float64),
+    ("sample", pl.String()),
+    ("chrom", pl.String()),
+    ("start", pl.Int64()),
+    ("end", pl.Int64()),
+    ("log2", pl.Float64()),
 ]
 _LEAST_DRAWS = 4
 _LARGEST = 1e100
@@ -78,7 +78,7 @@ def _check_states(draws: Draws, layout: Layout, settings: Settings) -> None:
         and len(draws.state_offsets) == draws.n_draws * parts + 1,
         "its counts of chains and draws disagree",
     )
-    k = np.diff(draws.state_offsets.astype(np.int64))
+    k = draws.k.ravel()
     ensure(
         draws.state_offsets[0] == 0 and k.min() >= 1 and k.max() <= MAX_STATES,
         f"a draw has no state, or more than the limit of {MAX_STATES}",

@@ -1,0 +1,158 @@
+"""Writes the folder of a run, so that it never holds a mixture that passes for a result.
+
+Workers write only to a scratch folder of the run's own. Fits move from there into place one by
+one, which is what a rerun resumes from. The tables go before the first fit changes, and come back
+when all is done, the summary last.
+"""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from rjacgh import store
+from rjacgh.batch import names
+from rjacgh.batch.lock import locked
+from rjacgh.batch.plan import Plan
+from rjacgh.batch.tasks import Failed, Places, Written
+from rjacgh.batch.tsv import GrowingTable
+from rjacgh.columns import listed
+from rjacgh.errors import InputError
+from rjacgh.store.container import NewerFormatError
+
+log = logging.getLogger(__name__)
+
+_SCRATCH = ".rjacgh-partial-"
+_ADVICE = "Choose another folder, or replace the results with --force (force=True)."
+
+
+@contextmanager
+def open_folder(out: Path, plan: Plan, force: bool) -> Iterator["Folder"]:
+    """Take a folder for a run. Its tables appear if the block ends without an error."""
+    _refuse_clashes(out, plan, force)
+    out.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        stack.enter_context(locked(out / names.LOCK))
+        owners = _owners(out / names.FITS, plan, force)
+        for left in out.glob(f"{_SCRATCH}*"):
+            shutil.rmtree(left, ignore_errors=True)
+        places = Places(out, out / f"{_SCRATCH}{os.urandom(8).hex()}")
+        places.scratch.mkdir()
+        stack.callback(shutil.rmtree, places.scratch, ignore_errors=True)
+        (out / names.FITS).mkdir(exist_ok=True)
+        folder = Folder(places, owners)
+        stack.callback(folder.close)
+        try:
+            yield folder
+            folder.finish()
+        except OSError as error:
+            if error.errno and error.filename is None:
+                error.filename = str(out)
+            raise
+
+
+class Folder:
+    def __init__(self, places: Places, owners: dict[str, str]) -> None:
+        self.places = places
+        #: The samples that an earlier run had fitted.
+        self.resumed = 0
+        self._fits = places.out / names.FITS
+        #: The sample in each file, by folded name.
+        self._owners = owners
+        self._current: set[str] = set()
+        self._tables = {name: GrowingTable(places.scratch / name) for name in names.TABLES}
+        self._has_tables = True
+
+    def add(self, name: str, written: Written) -> None:
+        """Put a sample's fit in place, and its rows in the tables."""
+        choices = names.file_names(name)
+        own = [file for file in choices if self._owners.get(names.folded(file)) == name]
+        free = [file for file in choices if names.folded(file) not in self._owners]
+        file = [*own, *free, choices[-1]][0]
+        self._owners[names.folded(file)] = name
+        self._current.add(names.folded(file))
+        self.resumed += written.fit.parent != self.places.scratch
+        if written.fit != self._fits / file:
+            self._withdraw_tables()
+            written.fit.replace(self._fits / file)
+        with written.rows.open("rb") as rows:
+            for table, (columns, size) in zip(self._tables.values(), written.parts, strict=False):
+                table.add(columns, rows, size)
+        written.rows.unlink()
+        row = {"sample": name, "status": "ok", **written.summary}
+        self._tables[names.SUMMARY].add_row(row | {"file": f"{names.FITS}/{file}", "error": None})
+
+    def add_failure(self, failed: Failed) -> None:
+        row = {"sample": failed.name, "status": "failed", "file": None, "error": failed.reason}
+        self._tables[names.SUMMARY].add_row(row)
+
+    def finish(self) -> None:
+        whole = {name: table for name, table in self._tables.items() if table.finish()}
+        self._withdraw_tables()
+        self._set_aside()
+        for name, table in whole.items():
+            table.path.replace(self.places.out / name)
+
+    def close(self) -> None:
+        for table in self._tables.values():
+            with suppress(OSError):  # The disk is full, and that error is on its way.
+                table.close()
+
+    def _withdraw_tables(self) -> None:
+        if self._has_tables:
+            for name in reversed(names.TABLES):
+                (self.places.out / name).unlink(missing_ok=True)
+            self._has_tables = False
+
+    def _set_aside(self) -> None:
+        """Keep the fits that are no part of this run, where nothing takes them for its results."""
+        earlier, moved = self.places.out / names.EARLIER, []
+        for path in sorted(self._fits.glob(f"*{store.SUFFIX}")):
+            if (key := names.folded(path.name)) not in self._current:
+                choices = names.file_names(self._owners.get(key, path.stem))
+                earlier.mkdir(exist_ok=True)
+                path.replace(earlier / (choices[-1] if path.name in choices else path.name))
+                moved.append(self._owners.get(key, path.name))
+        if moved:
+            log.warning(
+                "this run has no fit of %s, so the earlier ones moved to %s. To have samples in "
+                "one set of tables, give them in one run; their fits will be reused",
+                listed(moved, most=5),
+                earlier,
+            )
+
+
+def _refuse_clashes(out: Path, plan: Plan, force: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. The results need a folder.")
+    present = [out / name for name in names.TABLES if (out / name).exists()]
+    for path in present:
+        if any(file.name == path.name and file.resolve() == path.resolve() for file in plan.files):
+            raise InputError(f"{path} is an input, and would be replaced. Choose another folder.")
+    if present and not (force or (out / names.LOCK).exists() or _has_fits(out)):
+        raise InputError(f"{present[0]} is not from a run of rjacgh. {_ADVICE}")
+
+
+def _has_fits(out: Path) -> bool:
+    return any(out.glob(f"{names.FITS}/*{store.SUFFIX}"))
+
+
+def _owners(fits: Path, plan: Plan, force: bool) -> dict[str, str]:
+    """The sample in each earlier fit. Refuses those that were made with other settings."""
+    owners = {}
+    for path in sorted(fits.glob(f"*{store.SUFFIX}")):
+        try:
+            sample, settings = store.peek(path)
+        except InputError as error:
+            if isinstance(error, NewerFormatError) and not force:
+                raise InputError(f"{error} {_ADVICE}") from None
+            continue
+        if not force and (differences := plan.differences(sample, settings)):
+            raise InputError(
+                f"{fits.parent} holds results of other settings: sample {sample!r} has "
+                f"{'; '.join(differences)}. {_ADVICE}"
+            )
+        owners[names.folded(path.name)] = sample
+    return owners

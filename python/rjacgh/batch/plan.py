@@ -1,0 +1,185 @@
+"""From what the user gave (files, folders, tables, a sample sheet) to tasks with settings."""
+
+import dataclasses
+import logging
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rjacgh.batch.sheet import Row, Sheet, is_sheet, read_sheet
+from rjacgh.batch.tasks import Failed, Task
+from rjacgh.columns import listed
+from rjacgh.errors import InputError
+from rjacgh.probes import MAX_SAMPLES
+from rjacgh.settings import Settings
+
+log = logging.getLogger(__name__)
+
+#: What lies beside the probe files in a folder, and is not one.
+_NOT_PROBES = re.compile(
+    r"(?i)^(readme|licen[cs]e|md5sum|thumbs\.db|desktop\.ini|~\$)|~$|\.(md|log|pdf|png|jpe?g|svg"
+    r"|html|json|ya?ml|md5|sh|py|r|bam|bai|cram|crai|tbi|csi|cns|cnn|seg|rjacgh)(\.gz)?$"
+)
+
+
+class Plan:
+    """The tasks of a run, and the settings of the samples that they turn out to hold.
+
+    Parameters
+    ----------
+    inputs
+        Files, folders, probes tables, or one sample sheet.
+    chosen
+        The samples to fit; by default, all. One name also renames the lone sample of one file.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[str | os.PathLike[str] | pl.DataFrame],
+        settings: Settings,
+        sample_sheet: Any = None,
+        chosen: Sequence[str] = (),
+        read_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        sources = [s if isinstance(s, pl.DataFrame) else Path(s).expanduser() for s in inputs]
+        lone = sources[0] if len(sources) == 1 else None
+        if sample_sheet is None and isinstance(lone, Path) and is_sheet(lone):
+            sample_sheet, sources = lone, []
+        self._settings, self._chosen = settings, dict.fromkeys(chosen)
+        self._read_options = {"covariates": settings.covariates, **(read_options or {})}
+        self._sheet = Sheet({}, [], False)
+        if sample_sheet is not None:
+            self._sheet = read_sheet(sample_sheet, settings)
+        self._seen: set[str] = set()
+        self._unlisted: list[str] = []
+        if self._sheet.has_files and not sources:
+            self.tasks = list(self._sheet_tasks())
+        else:
+            self._sheet = dataclasses.replace(self._sheet, has_files=False)
+            self.tasks = self._input_tasks(list(_expand(sources, sample_sheet)))
+        if not self.tasks:
+            raise InputError(
+                f"The sample sheet has no {listed(chosen)}."
+                if self._sheet.has_files
+                else "There is no input. Give files, a folder, or a sheet with a column 'file'."
+            )
+        if len(self.tasks) > MAX_SAMPLES:
+            raise InputError(f"{len(self.tasks):,} inputs are past the limit of {MAX_SAMPLES:,}.")
+        self.files = [
+            task.source
+            for task in self.tasks
+            if isinstance(task, Task) and isinstance(task.source, Path)
+        ]
+        if len(self.files) == len(self.tasks) and not any(map(os.path.exists, self.files)):
+            raise InputError(f"{self.files[0]}: there is no such file or folder.")
+
+    def settle(self, parent: Task, found: list[Task]) -> list[Task | Failed]:
+        """Of the samples that a task held, those to fit, each with its settings."""
+        return [
+            self._with_settings(task)
+            for task in found
+            if self._is_wanted(str(task.name), parent.source)
+        ]
+
+    def missing(self) -> list[Failed]:
+        """The samples that were asked for and never found. Warns where sheet and input differ."""
+        rows, from_sheet = self._sheet.rows, self._sheet.has_files
+        if self._unlisted:
+            log.warning("the sample sheet has no row for %s", listed(sorted(self._unlisted)))
+        if not (from_sheet or self._chosen) and (
+            absent := [n for n in rows if n not in self._seen]
+        ):
+            log.warning("the input has no %s, which the sample sheet lists", listed(absent))
+        wanted = self._chosen or (rows if from_sheet else ())
+        reason = "there is no sample of this name in the input that could be read."
+        return [Failed(name, "", reason) for name in wanted if name not in self._seen]
+
+    def differences(self, sample: str, old: Settings) -> list[str]:
+        """How the settings of an earlier fit differ from those of this run."""
+        row = self._sheet.rows.get(sample)
+        new = row.settings if row else self._settings
+        if isinstance(new, str):
+            return []
+        # A sample that has left the sheet is not fitted again, whatever its own settings were.
+        free = self._sheet.options if row is None and self._sheet.has_files else []
+        return [
+            f"{name}={value!r}, not {getattr(new, name)!r}"
+            for name, value in vars(old).items()
+            if value != getattr(new, name) and name not in free
+        ]
+
+    def _is_wanted(self, name: str, source: object) -> bool:
+        if self._chosen and name not in self._chosen:
+            return False
+        rows = self._sheet.rows
+        return not self._sheet.has_files or (
+            name in rows and rows[name].file == source and name not in self._seen
+        )
+
+    def _with_settings(self, task: Task) -> Task | Failed:
+        name = str(task.name)
+        self._seen.add(name)
+        if self._sheet.rows and name not in self._sheet.rows:
+            self._unlisted.append(name)
+        settings = self._sheet.rows.get(name, Row(None, None, self._settings)).settings
+        if isinstance(settings, str):
+            return task.failed(settings)
+        return dataclasses.replace(task, settings=settings)
+
+    def _input_tasks(self, sources: list[Path | pl.DataFrame]) -> list[Task | Failed]:
+        if len(sources) == len(self._chosen) == 1 and isinstance(sources[0], Path):
+            return [self._with_settings(self._task(sources[0], next(iter(self._chosen))))]
+        settings = None if self._sheet.rows or self._chosen else self._settings
+        return [dataclasses.replace(self._task(source), settings=settings) for source in sources]
+
+    def _sheet_tasks(self) -> Iterator[Task | Failed]:
+        """A file that several rows name is read once."""
+        groups = defaultdict(list)
+        for name, row in self._sheet.rows.items():
+            groups[row.file].append(name)
+        for file, group in groups.items():
+            wanted = [name for name in group if not self._chosen or name in self._chosen]
+            normals = {self._sheet.rows[name].normal for name in wanted}
+            if file is None:
+                self._seen.update(wanted)
+                yield from (Failed(name, "", "the sample sheet gives no file.") for name in wanted)
+            elif len(wanted) > 1 and len(normals) == 1:
+                yield self._task(file, None, *normals)
+            else:
+                for name in wanted:
+                    yield self._with_settings(self._task(file, name, self._sheet.rows[name].normal))
+
+    def _task(
+        self, source: Path | pl.DataFrame, name: str | None = None, normal: Path | None = None
+    ) -> Task:
+        if isinstance(source, pl.DataFrame):
+            return Task(source)
+        options = self._read_options | {"normal": normal} if normal else self._read_options
+        return Task(source, str(source), name, None, options)
+
+
+def _expand(sources: list[Path | pl.DataFrame], sheet: Any) -> Iterator[Path | pl.DataFrame]:
+    """Folders become their files, in order of name. A file that is named twice counts once."""
+    seen = {Path(sheet).expanduser().absolute()} if isinstance(sheet, str | os.PathLike) else set()
+    for source in sources:
+        if isinstance(source, pl.DataFrame):
+            yield source
+            continue
+        for file in _files_in(source) if source.is_dir() else [source]:
+            if (file := file.absolute()) not in seen:
+                seen.add(file)
+                yield file
+
+
+def _files_in(folder: Path) -> list[Path]:
+    names = sorted(e.name for e in os.scandir(folder) if not (e.is_dir() or e.name[0] == "."))
+    if skipped := [name for name in names if _NOT_PROBES.search(name)]:
+        log.info("%s: passed over %s", folder, listed(skipped, most=5))
+    if len(skipped) == len(names):
+        raise InputError(f"{folder}: this folder has no files of probes.")
+    return [folder / name for name in names if not _NOT_PROBES.search(name)]

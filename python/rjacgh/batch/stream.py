@@ -1,0 +1,97 @@
+"""Runs a plan's tasks a few at a time, and yields their outcomes in the order of the input."""
+
+import heapq
+import logging
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from queue import Empty, SimpleQueue
+
+from rjacgh.batch.plan import Plan
+from rjacgh.batch.tasks import Failed, Fitted, Outcome, Task
+from rjacgh.batch.workers import Reply, Workers
+
+log = logging.getLogger(__name__)
+
+#: A task's place in the input: its file, and then its sample in that file.
+Key = tuple[int, ...]
+_POLL = 0.1
+
+
+class Stream:
+    """Samples are started in order, so a file is opened only once those before it are under way."""
+
+    def __init__(self, plan: Plan, workers: Workers) -> None:
+        self._plan, self._workers = plan, workers
+        self._waiting: list[tuple[Key, Task]] = []
+        self._running: dict[Future[Reply], tuple[Key, Task]] = {}
+        self._ended: SimpleQueue[Future[Reply]] = SimpleQueue()
+        self._outcomes: dict[Key, Fitted | Failed] = {}
+        self._children: dict[Key, list[Key]] = {}
+        self._order = deque(self._add((), plan.tasks))
+        #: The samples known so far; a file that is not yet read counts as one.
+        self.total = len(plan.tasks)
+
+    def outcomes(self, tick: Callable[[], None]) -> Generator[Fitted | Failed, None, None]:
+        """``tick`` is called whenever there is time to draw progress."""
+        try:
+            while self._order:
+                self._submit()
+                if (key := self._order[0]) in self._children:
+                    self._order.popleft()
+                    self._order.extendleft(reversed(self._children.pop(key)))
+                elif key in self._outcomes:
+                    yield self._outcomes.pop(self._order.popleft())
+                else:
+                    tick()
+                    self._collect()
+            yield from self._plan.missing()
+        finally:
+            for future in self._running:
+                future.cancel()
+
+    def _add(self, parent: Key, tasks: list[Task | Failed]) -> list[Key]:
+        keys = [(*parent, i) for i in range(len(tasks))]
+        for key, task in zip(keys, tasks, strict=True):
+            if isinstance(task, Failed):
+                self._outcomes[key] = task
+            else:
+                heapq.heappush(self._waiting, (key, task))
+        return keys
+
+    def _submit(self) -> None:
+        while self._waiting and (
+            len(self._running) + len(self._outcomes) < self._workers.window
+            or self._waiting[0][0] == self._order[0]
+        ):
+            key, task = heapq.heappop(self._waiting)
+            future = self._workers.submit(task)
+            self._running[future] = key, task
+            future.add_done_callback(self._ended.put)
+
+    def _collect(self) -> None:
+        try:
+            future = self._ended.get(timeout=_POLL)
+        except Empty:
+            return
+        key, task = self._running.pop(future)
+        outcome = _outcome(future, task)
+        if isinstance(outcome, list):
+            self._children[key] = self._add(key, self._plan.settle(task, outcome))
+            self.total += len(self._children[key]) - 1
+        else:
+            self._outcomes[key] = outcome
+
+
+def _outcome(future: "Future[Reply]", task: Task) -> Outcome:
+    try:
+        outcome, messages = future.result()
+    except (BrokenExecutor, CancelledError) as error:
+        raise OSError(f"The workers have stopped ({error!r}). Run again to resume.") from error
+    except OSError:
+        raise
+    except Exception as error:  # Such as Dask's, for a task that keeps killing its worker.
+        return task.failed(f"{type(error).__name__}: {error}")
+    for level, message in messages:
+        log.log(level, "%s", message)
+    return outcome

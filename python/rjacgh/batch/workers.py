@@ -1,0 +1,154 @@
+"""Where tasks run: on threads here, or on the user's executor, which may be a Dask cluster."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from rjacgh import _core
+from rjacgh._engine import Progress
+from rjacgh.batch.tasks import Outcome, Places, Sampler, Task, perform
+from rjacgh.errors import InputError, require
+from rjacgh.fitting import fit_probes
+from rjacgh.result import Fit
+from rjacgh.settings import Settings
+
+#: The tasks that an executor is given ahead, if their results wait on disk and if in memory.
+_AHEAD_ON_DISK, _AHEAD_IN_MEMORY = 4096, 256
+#: Tells this process from every other, on any machine.
+_PROCESS = os.urandom(8)
+
+#: An outcome, with the level and text of what another process logged on the way to it.
+Reply = tuple[Outcome, list[tuple[int, str]]]
+
+
+@dataclass(frozen=True)
+class Workers:
+    submit: Callable[[Task], "Future[Reply]"]
+    #: How many tasks may be running, or waiting for an earlier one to end.
+    window: int
+
+
+@contextmanager
+def start(
+    executor: Any, threads: int | None, places: Places | None, progress: Progress
+) -> Iterator[Workers]:
+    """The workers of a run. ``progress`` hears of the sweeps that are made in this process."""
+    if hasattr(executor, "get_executor"):  # A Dask client.
+        executor = executor.get_executor(pure=False)
+    if executor is None:
+        # Each sample runs several chains at once, so fewer samples than threads fill the pool.
+        count = (threads or _core.available_threads()) // 2 + 1
+        with _threads(count, places, partial(_fit_here, threads, progress)) as workers:
+            yield workers
+    elif not hasattr(executor, "submit"):
+        raise InputError(f"executor is {executor!r}; give a concurrent.futures.Executor.")
+    elif _forks(executor):
+        # Polars' reader and writer hang in a forked child, so there the workers only sample.
+        executor.submit(int).result()  # Forks them all, before any thread of ours runs.
+        with _threads(
+            executor._max_workers, places, partial(_fit_on, executor, threads)
+        ) as workers:
+            yield workers
+    else:
+        work = partial(_perform_there, places, threads, _PROCESS)
+        ahead = _AHEAD_ON_DISK if places else _AHEAD_IN_MEMORY
+        yield Workers(partial(executor.submit, work), ahead)
+
+
+@contextmanager
+def dask_client(address: str) -> Iterator[Any]:
+    """Join the cluster whose scheduler has this address, or wrote this scheduler file."""
+    distributed = require("distributed", "dask")
+    where = "scheduler_file" if address.endswith(".json") else "address"
+    if where == "scheduler_file" and not os.path.isfile(address):  # noqa: PTH113
+        raise InputError(f"{address}: there is no such scheduler file.")
+    try:
+        client = distributed.Client(**{where: address}, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        yield client
+
+
+@contextmanager
+def _threads(count: int, places: Places | None, sampler: Callable[..., Fit]) -> Iterator[Workers]:
+    stop, pool = threading.Event(), ThreadPoolExecutor(count, "rjacgh")
+
+    def work(task: Task) -> Reply:
+        return perform(task, places, partial(sampler, stop), spill=False), []
+
+    try:
+        yield Workers(lambda task: pool.submit(work, task), 4 * count)
+    finally:
+        stop.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _fit_here(
+    threads: int | None,
+    progress: Progress,
+    stop: threading.Event,
+    probes: pl.DataFrame,
+    settings: Settings,
+) -> Fit:
+    def report(done: int, planned: int) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        progress(done, planned)
+
+    return fit_probes(probes, settings, threads, report)
+
+
+def _fit_on(
+    executor: Executor, threads: int | None, _: object, probes: pl.DataFrame, settings: Settings
+) -> Fit:
+    return executor.submit(fit_probes, probes, settings, threads).result()
+
+
+def _forks(executor: Any) -> bool:
+    context = getattr(executor, "_mp_context", None)
+    return context is not None and context.get_start_method() == "fork"
+
+
+def _perform_there(places: Places | None, threads: int | None, caller: bytes, task: Task) -> Reply:
+    if places and not places.scratch.is_dir():
+        raise OSError(f"{places.out}: a worker cannot see this folder. All of them must share it.")
+    sampler: Sampler = partial(fit_probes, threads=threads or _dask_threads())
+    log, kept = logging.getLogger("rjacgh"), _ThreadLog()
+    if caller != _PROCESS:
+        log.addHandler(kept)
+    try:
+        return perform(task, places, sampler, spill=True), kept.messages
+    finally:
+        log.removeHandler(kept)
+
+
+def _dask_threads() -> int | None:
+    """The cores that this Dask worker was given, if this is one with a process of its own."""
+    try:
+        worker = sys.modules["distributed"].get_worker()
+    except (KeyError, ValueError):
+        return None
+    return None if worker.address.startswith("inproc") else int(worker.state.nthreads)
+
+
+class _ThreadLog(logging.Handler):
+    """Keeps what the thread that made it logs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.messages: list[tuple[int, str]] = []
+        self._thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread:
+            self.messages.append((record.levelno, record.getMessage()))

@@ -1,0 +1,78 @@
+"""Call gains and losses in one sample or thousands.
+
+examples:
+  rjacgh call tumour.cnr -o out --report
+  rjacgh call ratios/ --sample-sheet samples.csv -o out
+
+DIR gets probes.tsv, segments.tsv, summary.tsv (a row per sample) and fits/NAME.rjacgh.
+A sample that fails does not stop the others: its reason is in summary.tsv, and the exit
+status is 1. Running the same command again resumes.
+"""
+
+import argparse
+import logging
+from contextlib import nullcontext
+from pathlib import Path
+
+import rjacgh
+from rjacgh.batch.plan import Plan
+from rjacgh.batch.run import run as run_plan
+from rjacgh.batch.workers import dask_client
+from rjacgh.cli import FAILED, UNUSABLE
+from rjacgh.cli.fit_options import add_fit_options, fit_settings
+from rjacgh.cli.read_options import add_read_options, read_options
+from rjacgh.errors import require
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s INPUT... -o DIR [options]"
+    add = parser.add_argument
+    add("inputs", nargs="*", metavar="INPUT", help="files of probes, folders, or a sample sheet")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder for the results")
+    add(
+        "--sample",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only this sample, or the name for a file's only one; may be repeated",
+    )
+    add("--sample-sheet", metavar="FILE", help="a row per sample: its file, sex, purity and so on")
+    add("--report", action="store_true", help="also write DIR/report.html")
+    add("--force", action="store_true", help="replace results that have other settings")
+    add("--threads", type=int, metavar="N", help="default: every core that the process may use")
+    add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster; or its scheduler .json file")
+    add_fit_options(parser)
+    add_read_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.report:
+        require("plotly", "report")
+    out = Path(args.output).expanduser().absolute()
+    plan = Plan(args.inputs, fit_settings(args), args.sample_sheet, args.sample, read_options(args))
+    with dask_client(args.scheduler) if args.scheduler else nullcontext() as executor:
+        result = run_plan(
+            plan,
+            out,
+            executor=executor,
+            threads=args.threads,
+            force=args.force,
+            progress=False if args.quiet else None,
+            log_failures=True,
+        )
+    for warning in result.warnings:
+        log.warning("%s", warning)
+    counts = {
+        "fitted": len(result.fitted) - result.resumed,
+        "unchanged": result.resumed,
+        "failed": len(result.failed),
+    }
+    told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    log.info("samples: %s. See %s", told, Path(args.output, "summary.tsv"))
+    if not result.fitted:
+        return UNUSABLE
+    if args.report:
+        log.info("wrote %s", rjacgh.report.write_report(rjacgh.load(out), out / "report.html"))
+    return FAILED if result.failed else 0
