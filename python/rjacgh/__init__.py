@@ -11,15 +11,15 @@ from rjacgh.errors import (
     RjacghError,
     RjacghWarning,
 )
-from rjacgh.fitting import fit
-from rjacgh.result import Fit
 from rjacgh.settings import Priors, Settings
-from rjacgh.simulate import simulate_tumour
 
 if TYPE_CHECKING:
     from rjacgh.batch import fit_cohort, load
     from rjacgh.cohort import Cohort
+    from rjacgh.fitting import fit
     from rjacgh.readers import read
+    from rjacgh.result import Fit
+    from rjacgh.simulate import simulate_tumour
 
 __all__ = [
     "Cohort",
@@ -38,7 +38,15 @@ __all__ = [
     "read",
     "simulate_tumour",
 ]
-_HOMES = {"read": "readers", "fit_cohort": "batch", "load": "batch", "Cohort": "cohort"}
+_HOMES = {
+    "read": "readers",
+    "fit_cohort": "batch",
+    "load": "batch",
+    "Cohort": "cohort",
+    "fit": "fitting",
+    "Fit": "result",
+    "simulate_tumour": "simulate",
+}
 
 
 def __getattr__(name: str) -> Any:

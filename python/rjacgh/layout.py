@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rjacgh.errors import InputError
 from rjacgh.genome import sex_chromosomes
-from rjacgh.probes import _runs as chromosome_runs
+from rjacgh.probes import chromosome_runs
 from rjacgh.settings import Settings
 
 #: A longer run of probes without values is evidence of nothing, and gets no results.
