@@ -30,6 +30,9 @@ pub trait Model: Sync {
     /// Adapts the proposals after sweep `done` of `burn_in`. Never called on retained sweeps.
     fn tune(&self, state: &mut Self::State, rng: &mut Rng, done: usize, burn_in: usize);
 
+    /// Adapts them once more, before each further round of a run whose chains do not yet agree.
+    fn retune(&self, _state: &mut Self::State) {}
+
     /// One sweep, which leaves the posterior invariant.
     fn sweep(&self, state: &mut Self::State, rng: &mut Rng);
 

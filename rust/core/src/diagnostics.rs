@@ -5,39 +5,36 @@ use crate::labels::{Anchor, Labelling, Rule};
 use crate::observations::{Observations, median};
 
 const MAX_RHAT: f64 = 1.05;
-/// The share of probes on which the two halves of the chains may call differently.
-const MAX_DISAGREEMENT: f64 = 0.005;
+/// Dense data fix σ and the log-likelihood so sharply that R̂ sees differences of no consequence,
+/// such as one more state for a wave. Chains also agree if their means are this close: relative to
+/// σ, and per probe for the log-likelihood, where it is what such a change of σ would make.
+const NEGLIGIBLE: f64 = 0.005;
+/// The share of probes that the two halves of the chains may call differently, and a number more.
+/// It is half what two seeds may differ by, since a run stops at the first round that passes.
+const MAX_DISAGREEMENT: (f64, f64) = (0.0025, 5.0);
 
-/// The evidence on which a run stops.
-#[derive(Debug, Clone, Copy)]
-pub struct Agreement {
-    /// The larger R̂ of the log-likelihood and σ.
-    pub rhat: f64,
-    pub disagreement: f64,
-}
-
-impl Agreement {
-    /// Measures the draws of one part.
-    pub fn measure(
-        draws: &Draws,
-        chains: usize,
-        data: &Observations,
-        anchor: &Anchor,
-        rule: &Rule,
-    ) -> Self {
-        let paths = draws.paths();
-        let width = draws.scalars.len() / paths.n_draws();
-        let trace = |i| draws.scalars.iter().skip(i).step_by(width).copied().collect::<Vec<_>>();
+/// Whether the chains of one part agree on σ, on the log-likelihood and on the calls.
+pub fn agree(
+    draws: &Draws,
+    chains: usize,
+    data: &Observations,
+    anchor: &Anchor,
+    rule: &Rule,
+) -> bool {
+    let (paths, n) = (draws.paths(), data.len() as f64);
+    let width = draws.scalars.len() / paths.n_draws();
+    let [log_likelihood, sigma] =
+        [0, 1].map(|i| draws.scalars.iter().skip(i).step_by(width).copied().collect::<Vec<_>>());
+    let settled = |trace: &[f64], scale: f64| {
+        let Some((halves, length)) = split(trace, chains) else { return false };
+        let centre = mean(&halves);
+        halves.chunks(length).all(|half| (mean(half) - centre).abs() < NEGLIGIBLE * scale)
+            || rhat(trace, chains) < MAX_RHAT
+    };
+    settled(&log_likelihood, n) && settled(&sigma, mean(&sigma)) && {
         let labelling = Labelling::new(&paths, &draws.levels, data, anchor, rule);
         let [loss, gain] = [-1.0, 1.0].map(|sign| labelling.altered(&draws.levels, sign));
-        Self {
-            rhat: rhat(&trace(0), chains).max(rhat(&trace(1), chains)),
-            disagreement: disagreement(&paths, &loss, &gain),
-        }
-    }
-
-    pub fn is_enough(&self) -> bool {
-        self.rhat < MAX_RHAT && self.disagreement <= MAX_DISAGREEMENT
+        disagreement(&paths, &loss, &gain) <= MAX_DISAGREEMENT.0 + MAX_DISAGREEMENT.1 / n
     }
 }
 

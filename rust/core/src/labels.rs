@@ -5,8 +5,8 @@ use crate::observations::{Observations, median};
 
 /// The threshold when the user gives none.
 pub const MIN_SHIFT: f64 = 0.15;
-/// Levels this close to a peak of the occupancy belong to it.
-const POOL: f64 = 0.06;
+/// The sd of the kernel that pools near-duplicate levels.
+const POOL: f64 = 0.065;
 /// The share of the autosomal probes that a level needs to be the baseline.
 const MIN_SHARE: f64 = 0.05;
 /// With fewer autosomes than this, their median may itself be altered.
@@ -67,7 +67,11 @@ impl Labelling {
         anchor: &Anchor,
         rule: &Rule,
     ) -> Self {
-        let peaks = peaks(levels, &paths.occupancy(levels.len(), data.offsets, &anchor.chosen));
+        let peaks = peaks(
+            levels,
+            &paths.occupancy(levels.len(), data.offsets, &anchor.chosen),
+            anchor.median,
+        );
         let min_shift = rule.min_shift.unwrap_or(MIN_SHIFT);
         let nearest = |a: &&Peak, b: &&Peak| {
             (a.level - anchor.median).abs().total_cmp(&(b.level - anchor.median).abs())
@@ -96,46 +100,38 @@ impl Labelling {
     }
 }
 
-/// Takes the heaviest window of levels, centres it on its mean, removes it, and repeats.
-fn peaks(levels: &[f64], occupancy: &[f64]) -> Vec<Peak> {
+/// The modes of the occupancy, smoothed by a Gaussian kernel. Unlike any one state's level, they
+/// hardly depend on how a chain has divided wavy stretches among its states.
+fn peaks(levels: &[f64], occupancy: &[f64], centre: f64) -> Vec<Peak> {
+    const CELL: f64 = POOL / 8.0;
+    const HALF: usize = 512;
+    const REACH: usize = 32;
     let total: f64 = occupancy.iter().sum();
-    let held = levels.iter().zip(occupancy).filter(|(_, held)| **held > 0.0);
-    let mut rest: Vec<Peak> =
-        held.map(|(&level, held)| Peak { level, share: held / total }).collect();
-    rest.sort_unstable_by(|a, b| a.level.total_cmp(&b.level));
-    let mut found = Vec::new();
-    while !rest.is_empty() {
-        let (mut best, mut most, mut low, mut inside) = (0..0, 0.0, 0, 0.0);
-        for (high, peak) in rest.iter().enumerate() {
-            inside += peak.share;
-            while peak.level - rest[low].level > 2.0 * POOL {
-                inside -= rest[low].share;
-                low += 1;
-            }
-            if inside > most {
-                (best, most) = (low..high + 1, inside);
-            }
-        }
-        if most < MIN_SHARE {
-            break;
-        }
-        let mut level = 0.0;
-        for _ in 0..8 {
-            most = rest[best.clone()].iter().map(|peak| peak.share).sum();
-            level =
-                rest[best.clone()].iter().map(|peak| peak.level * peak.share).sum::<f64>() / most;
-            let near = rest.partition_point(|peak| peak.level < level - POOL)
-                ..rest.partition_point(|peak| peak.level <= level + POOL);
-            if near.is_empty() || near == best {
-                break;
-            }
-            best = near;
-        }
-        rest.drain(best);
-        if most >= MIN_SHARE {
-            found.push(Peak { level, share: most });
+    // Each level is shared between its two nearest cells, which keeps its mean.
+    let mut shares = vec![0.0; 2 * HALF];
+    for (level, held) in levels.iter().zip(occupancy) {
+        let place = (level - centre) / CELL + HALF as f64;
+        if (REACH as f64..(2 * HALF - REACH - 1) as f64).contains(&place) {
+            shares[place as usize] += (1.0 - place.fract()) * held / total;
+            shares[place as usize + 1] += place.fract() * held / total;
         }
     }
-    found.sort_unstable_by(|a, b| a.level.total_cmp(&b.level));
-    found
+    let kernel: Vec<f64> = (0..=2 * REACH)
+        .map(|i| (-0.5 * ((i as f64 - REACH as f64) * CELL / POOL).powi(2)).exp())
+        .collect();
+    let mut smooth = vec![0.0; 2 * HALF];
+    for (cell, share) in shares.iter().enumerate().filter(|(_, share)| **share > 0.0) {
+        smooth[cell - REACH..]
+            .iter_mut()
+            .zip(&kernel)
+            .for_each(|(sum, weight)| *sum += share * weight);
+    }
+    let mode = |(cell, around): (usize, &[f64])| {
+        let (left, share, right) = (around[0], around[1], around[2]);
+        (share >= MIN_SHARE && share > left && share >= right).then(|| {
+            let vertex = 0.5 * (left - right) / (left - 2.0 * share + right);
+            Peak { level: centre + (cell as f64 + 1.0 + vertex - HALF as f64) * CELL, share }
+        })
+    };
+    smooth.windows(3).enumerate().filter_map(mode).collect()
 }

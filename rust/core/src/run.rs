@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use crate::chain::{Chain, Model};
-use crate::diagnostics::Agreement;
+use crate::diagnostics::agree;
 use crate::draws::Draws;
 use crate::error::{Error, Result, ensure};
 use crate::labels::{Anchor, Rule};
@@ -152,7 +152,7 @@ impl Part {
         let converged = loop {
             let draws =
                 Draws::gather(chains.iter().flat_map(|chain| &chain.draws).map(|draw| [draw]));
-            let agreed = Agreement::measure(&draws, chains.len(), data, &anchor, rule).is_enough();
+            let agreed = agree(&draws, chains.len(), data, &anchor, rule);
             if agreed || sweeps >= cap {
                 break agreed;
             }
@@ -170,6 +170,7 @@ impl Part {
             chains.par_iter_mut().with_max_len(1).try_for_each(|chain| {
                 chain.draws = chain.draws.drain(..).rev().step_by(step).take(kept).collect();
                 chain.draws.reverse();
+                model.retune(&mut chain.state);
                 chain.extend(model, more, thin, monitor)
             })?;
         };

@@ -15,6 +15,9 @@ use super::path::Path;
 use super::sums::{Prefix, Residual, Stretch};
 use crate::mcmc::Rng;
 
+/// As many blocks as have their inputs in the nearest cache at once.
+const BATCH: usize = 64;
+
 /// An open probe and the closed probes that follow it.
 #[derive(Debug, Clone, Copy)]
 pub struct Block {
@@ -47,14 +50,16 @@ impl Block {
 pub struct Openings {
     /// 256·qₜ − 1, padded to whole words of 64 probes.
     odds: Vec<u8>,
+    /// The open probes, as bits and as a list that ends with the number of probes.
     open: Vec<u64>,
+    probes: Vec<u32>,
 }
 
 impl Openings {
     /// Opens every probe.
     pub fn all(n_probes: usize) -> Self {
         let words = n_probes / 64 + 1;
-        Self { odds: vec![u8::MAX; 64 * words], open: vec![0; words] }
+        Self { odds: vec![u8::MAX; 64 * words], open: vec![0; words], probes: Vec::new() }
     }
 
     /// Sets qₜ, rounded up to a multiple of 1/256 and at most 1.
@@ -95,13 +100,21 @@ impl Openings {
         for &t in path.starts.iter().chain(&path.outliers) {
             self.open[t as usize / 64] |= 1 << (t % 64);
         }
-        self.open[0] &= !1;
+
+        self.probes.clear();
+        for (first, mut word) in (0..).step_by(64).zip(self.open.iter().copied()) {
+            while word != 0 {
+                self.probes.push(first + word.trailing_zeros());
+                word &= word - 1;
+            }
+        }
 
         blocks.clear();
-        let mut t = 0;
-        for (index, mut word) in self.open.iter().copied().enumerate() {
-            while word != 0 {
-                let next = 64 * index + word.trailing_zeros() as usize;
+        for batch in (0..self.probes.len() - 1).step_by(BATCH) {
+            let probes = &self.probes[batch..self.probes.len().min(batch + BATCH + 1)];
+            prefix.warm(data, probes);
+            for pair in probes.windows(2) {
+                let (t, next) = (pair[0] as usize, pair[1] as usize);
                 blocks.push(Block::new(
                     data,
                     prefix,
@@ -109,7 +122,6 @@ impl Openings {
                     next,
                     (f32::from(self.odds[t]) + 1.0) / 256.0,
                 ));
-                (t, word) = (next, word & (word - 1));
             }
         }
     }

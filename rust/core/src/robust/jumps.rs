@@ -84,7 +84,7 @@ impl Jumps<'_> {
         } else {
             self.sites.draw(rng)?
         };
-        if states.iter().any(|state| (state.level - level).abs() < self.prior.level_gap) {
+        if !self.prior.has_room(states, level) {
             return None;
         }
         let mean_weight = if uniform(rng) < HEAVY { 1.0 } else { self.rare_weight(states) };
@@ -132,7 +132,7 @@ impl Jumps<'_> {
     fn split(&self, states: &mut Vec<State>, rng: &mut Rng) -> Option<Ratio> {
         let index = rng.random_range(0..states.len());
         let (parent, share) = (states[index], uniform(rng));
-        let step = self.prior.level_gap + self.prior.noise * normal(rng).abs();
+        let step = self.prior.level_gap + self.step_sd(&parent) * normal(rng).abs();
         let contrast = Prior::spread_sd(parent.level) * normal(rng);
         let child = |share: f64, side: f64| {
             let lever = side * (1.0 - share);
@@ -146,7 +146,11 @@ impl Jumps<'_> {
         let k = states.len();
         states[index] = children[1];
         states.insert(index, children[0]);
-        self.prior.is_spaced(states).then(|| self.split_ratio(k, &parent, &children))
+        self.prior.gap.separates(states).then(|| self.split_ratio(k, &parent, &children))
+    }
+
+    fn step_sd(&self, parent: &State) -> f64 {
+        (0.5 * self.prior.noise).min(0.1) + 0.25 * parent.level.abs()
     }
 
     fn combine(&self, states: &mut Vec<State>, rng: &mut Rng) -> Option<Ratio> {
@@ -164,7 +168,8 @@ impl Jumps<'_> {
     fn split_ratio(&self, k: usize, parent: &State, [low, high]: &[State; 2]) -> Ratio {
         let prior = self.prior;
         let step =
-            log_normal_density(high.level - low.level - prior.level_gap, prior.noise) + 2_f64.ln();
+            log_normal_density(high.level - low.level - prior.level_gap, self.step_sd(parent))
+                + 2_f64.ln();
         let states = prior.log_state(low) + prior.log_state(high) - prior.log_state(parent);
         Ratio {
             prior: prior.log_k(k + 1) - prior.log_k(k) + (k as f64 + 1.0).ln() + states,

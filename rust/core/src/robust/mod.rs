@@ -10,6 +10,8 @@ mod path;
 mod prior;
 mod score;
 mod sites;
+mod spacing;
+mod start;
 mod sums;
 mod update;
 
@@ -41,8 +43,9 @@ pub struct Robust {
     data: Data,
     prior: Prior,
     sites: Sites,
+    crowded: Vec<f64>,
     level: Level,
-    knobs: [f64; 8],
+    knobs: [f64; 10],
 }
 
 /// One chain's position, and its working memory.
@@ -75,9 +78,12 @@ impl Robust {
             knob("OUTLIER", 2.0),
             knob("AIMED", 4.0),
             knob("FAST", 2.0),
-            0.0,
+            knob("REOPEN", 1.0),
+            knob("WAIT", 5.0),
+            knob("FIRST", 0.08),
         ];
-        Ok(Self { data, prior, sites, level, knobs })
+        let crowded = start::crowded_levels(&data, &prior);
+        Ok(Self { data, prior, sites, crowded, level, knobs })
     }
 
     /// A walker at `params`, with a segment for each chromosome and every probe open.
@@ -102,35 +108,6 @@ impl Robust {
             flagged: vec![0; data.n_probes()],
             records: 0,
         }
-    }
-
-    /// Some levels at random, and enough more that every level in the data is near one.
-    /// Deaths are easy, so it is better to start with too many.
-    fn starting_states(&self, sigma: f64, rng: &mut Rng) -> Vec<State> {
-        let prior = &self.prior;
-        let mut states = vec![State::new(0.0, 4.0, 0.0)];
-        let at_random = 2 + (6.0 * uniform(rng)) as usize;
-        for attempt in 0..4 * MAX_STATES {
-            let k = states.len();
-            let site = if attempt < at_random {
-                self.sites.draw(rng)
-            } else {
-                self.sites.unexplained(&states, sigma).draw(rng)
-            };
-            let level = match site {
-                _ if prior.allows_k(k) && !prior.allows_k(k + 1) => break,
-                Some(level) if attempt < 3 * MAX_STATES => level,
-                _ if prior.allows_k(k) => break,
-                _ => states[k - 1].level + prior.level_gap + sigma,
-            };
-            if states.iter().all(|state| (state.level - level).abs() >= prior.level_gap) {
-                states.insert(
-                    states.partition_point(|state| state.level < level),
-                    State::new(level, 1.0, 0.0),
-                );
-            }
-        }
-        states
     }
 
     /// Opens probes most often where the current parameters leave the path in doubt.
@@ -164,6 +141,7 @@ impl Robust {
                 );
             }
         }
+        walker.blocks.clear();
     }
 
     fn jumps(&self, params: &Params) -> Jumps<'_> {
@@ -174,7 +152,9 @@ impl Robust {
     /// A new path. With `jump`, an aimed jump comes first, with the path summed out.
     fn redraw_path(&self, walker: &mut Walker, jump: bool, rng: &mut Rng) {
         let Walker { params, path, prefix, blocks, filter, proposed, .. } = walker;
-        walker.openings.draw(self.level, &self.data, prefix, path, rng, blocks);
+        if blocks.is_empty() || walker.sweeps.is_multiple_of(self.knobs[7] as usize) {
+            walker.openings.draw(self.level, &self.data, prefix, path, rng, blocks);
+        }
         let mut kernel = Kernel::new(&self.data, params, &params.states);
         if jump
             && let Some(ratio) =
@@ -213,6 +193,7 @@ impl Robust {
     fn update_correlation(&self, walker: &mut Walker, rng: &mut Rng) {
         update::correlation(&mut walker.params, &self.prior, &self.data, &walker.path, rng);
         walker.prefix.rebuild(&self.data, &walker.params.correlation);
+        walker.blocks.clear();
         walker.path.reduce(&self.data, &walker.prefix, &mut walker.segments);
     }
 }
@@ -231,20 +212,12 @@ impl Model for Robust {
     }
 
     fn start(&self, rng: &mut Rng) -> Walker {
-        let prior = &self.prior;
-        let mut within = |factor: f64| factor.powf(2.0 * uniform(rng) - 1.0);
-        let (sigma, outlier_rate, rate) = (
-            prior.noise * within(1.2),
-            within(1.9) / (1.0 + prior.outlier_odds),
-            prior.rate * within(3.0),
-        );
-        let correlation = Correlation {
-            peak: prior.max_correlation * 0.3 * uniform(rng),
-            reach: REACH.end * uniform(rng),
-        };
-        let states = self.starting_states(sigma, rng);
-        let mut walker = self.walker(Params { states, sigma, outlier_rate, rate, correlation });
-        self.aim_openings(&mut walker);
+        let mut walker = self.walker(start::params(&self.prior, &self.sites, &self.crowded, rng));
+        // Until smoothing can do better, open large steps, and enough other probes to find the rest.
+        for (t, pair) in self.data.probes.windows(2).enumerate().take(self.data.n_probes() - 1) {
+            let is_step = f64::from((pair[1].y - pair[0].y).abs()) > 3.5 * self.data.noise;
+            walker.openings.set(t + 1, if is_step { 1.0 } else { self.knobs[9] as f32 });
+        }
         walker
     }
 
@@ -252,9 +225,13 @@ impl Model for Robust {
         if done.is_power_of_two() {
             self.update_correlation(walker, rng);
         }
-        if done == burn_in / 6 || done == burn_in * 2 / 3 {
+        if done == burn_in / 2 {
             self.aim_openings(walker);
         }
+    }
+
+    fn retune(&self, walker: &mut Walker) {
+        self.aim_openings(walker);
     }
 
     fn sweep(&self, walker: &mut Walker, rng: &mut Rng) {
@@ -262,11 +239,14 @@ impl Model for Robust {
         let due = |period: f64| walker.sweeps.is_multiple_of(period as usize);
         let (slow, aimed, fast) = (due(self.knobs[1]), due(self.knobs[5]), due(self.knobs[6]));
         self.redraw_path(walker, aimed, rng);
-        self.jump_on_segments(walker, rng);
+        if walker.sweeps > self.knobs[8] as usize {
+            self.jump_on_segments(walker, rng);
+        }
 
         let (params, prior, totals) =
             (&mut walker.params, &self.prior, Totals::new(&walker.path, &walker.segments));
         update::levels(params, prior, &totals, rng);
+        update::packed_levels(params, prior, &totals, rng);
         update::weights(params, &totals, rng);
         update::sigma(params, prior, &totals, rng);
         update::outlier_rate(params, prior, &self.data, &walker.path, rng);

@@ -124,6 +124,19 @@ impl Prefix {
         }
     }
 
+    /// Reads what blocks at these probes will need. In so short a loop the cache misses overlap.
+    #[inline(always)]
+    pub fn warm(&self, data: &Data, probes: &[u32]) {
+        let mut mixed = 0;
+        for &t in probes {
+            let (t, next) = (t as usize, data.n_probes().min(t as usize + 1));
+            mixed ^= self.before[t][0].to_bits() ^ self.before[next][2].to_bits();
+            mixed ^=
+                u64::from(data.probes[t.saturating_sub(1)].y.to_bits() ^ data.probes[next].seen);
+        }
+        std::hint::black_box(mixed);
+    }
+
     /// The residual of probe `t` after a stay.
     #[inline(always)]
     pub fn stayed(&self, data: &Data, t: usize) -> Residual {

@@ -4,6 +4,7 @@ use super::data::{Data, START};
 use super::params::{Correlation, MAX_STATES, Params, State, total_weight};
 use super::path::Path;
 use super::prior::{Prior, REACH};
+use super::spacing::{Step, stretch};
 use super::sums::{Residual, Sums};
 use crate::mcmc::{Rng, accept, gamma, normal, slice};
 
@@ -40,8 +41,8 @@ pub fn levels(params: &mut Params, prior: &Prior, totals: &Totals, rng: &mut Rng
         let noise = (params.sigma * state.scale()).powi(-2);
         let precision = sums.w * noise + prior.level_sd.powi(-2);
         let mean = sums.s * noise / precision;
-        let low = if i > 0 { params.states[i - 1].level + prior.level_gap } else { f64::MIN };
-        let high = params.states.get(i + 1).map_or(f64::MAX, |next| next.level - prior.level_gap);
+        let low = if i > 0 { prior.gap.above(params.states[i - 1].level) } else { f64::MIN };
+        let high = params.states.get(i + 1).map_or(f64::MAX, |next| prior.gap.below(next.level));
         let log_spread = |level| Prior::log_spread(state.spread(), level);
         let drawn = mean + normal(rng) / precision.sqrt();
         if !(low..=high).contains(&drawn) {
@@ -55,6 +56,39 @@ pub fn levels(params: &mut Params, prior: &Prior, totals: &Totals, rng: &mut Rng
         } else if accept(rng, log_spread(drawn) - log_spread(state.level)) {
             params.states[i].level = drawn;
         }
+    }
+}
+
+/// Slides each group of levels that press against each other, and so can hardly move alone.
+///
+/// The step keeps the distances within a group and keeps groups apart, so it can be undone.
+pub fn packed_levels(params: &mut Params, prior: &Prior, totals: &Totals, rng: &mut Rng) {
+    let (near, k) = (Step::new(prior.level_gap + 0.01), params.states.len());
+    let mut first = 0;
+    while first < k {
+        let states = &params.states;
+        let end = (first + 1..k).find(|&i| near.separates(&states[i - 1..=i])).unwrap_or(k);
+        let group = std::mem::replace(&mut first, end)..end;
+        if group.len() == 1 {
+            continue;
+        }
+        let low = group.start.checked_sub(1).map_or(f64::MIN, |i| near.above(states[i].level));
+        let high = states.get(end).map_or(f64::MAX, |next| near.below(next.level));
+        let log_density = |length| {
+            let (step, mut total) = (Step::new(length), 0.0);
+            for (state, sums) in states[group.clone()].iter().zip(&totals.sums[group.clone()]) {
+                let level = step.above(state.level);
+                if !(low..=high).contains(&level) {
+                    return f64::NEG_INFINITY;
+                }
+                let squares = sums.squares_about(level) / (params.sigma * state.scale()).powi(2);
+                total += stretch(level).ln() + Prior::log_spread(state.spread(), level)
+                    - 0.5 * (squares + (level / prior.level_sd).powi(2));
+            }
+            total
+        };
+        let step = Step::new(slice(rng, 0.0, 0.05, log_density));
+        params.states[group].iter_mut().for_each(|state| state.level = step.above(state.level));
     }
 }
 
