@@ -34,8 +34,10 @@ def associate(
     groups: bool,
     seed: int,
 ) -> pl.DataFrame:
-    names, values = _phenotype(phenotypes, column, list(fits))
-    values = values.gather(pl.Series(_match(list(fits), names, "phenotypes"), dtype=pl.UInt32))
+    names, values = read_phenotype(phenotypes, column, list(fits))
+    values = values.gather(
+        pl.Series(match_samples(list(fits), names, "phenotypes"), dtype=pl.UInt32)
+    )
     labels, traits = _traits(values, groups)
     blank = pl.Series(list(fits)).filter(np.isnan(traits[0]))
     _report(blank.filter(blank.is_in(names)).to_list(), f"samples with no {values.name!r}")
@@ -115,7 +117,9 @@ def _labels(column: pl.Series) -> list[str]:
     return cells.text(column).str.strip_chars().fill_null("").to_list()
 
 
-def _phenotype(source: Any, column: str | None, samples: list[str]) -> tuple[list[str], pl.Series]:
+def read_phenotype(
+    source: Any, column: str | None, samples: list[str]
+) -> tuple[list[str], pl.Series]:
     """The names of a phenotype's samples, and its values."""
     if isinstance(source, Mapping) and all(np.ndim(each) == 0 for each in source.values()):
         source = {"sample": list(source), column or "phenotype": list(source.values())}
@@ -194,14 +198,14 @@ def _expression(source: Any, samples: list[str]) -> tuple[pl.DataFrame, NDArray[
         ]
         names = [column.name.strip() for column in measured]
         values = np.array([cells.numbers(column).to_numpy() for column in measured]).T
-    where = _match(samples, names, "expression")
+    where = match_samples(samples, names, "expression")
     matched = np.full((len(values), len(samples)), np.nan)
     matched[:, [i is not None for i in where]] = values[:, [i for i in where if i is not None]]
     ranks = stats.rankdata(matched, axis=1, nan_policy="omit")
     return described, np.ascontiguousarray(ranks[:, None], np.float32)
 
 
-def _match(samples: list[str], names: list[str], what: str) -> list[int | None]:
+def match_samples(samples: list[str], names: list[str], what: str) -> list[int | None]:
     """Where each sample is among the names. Those on only one side are reported."""
     known, where = set(samples), {name: i for i, name in enumerate(names)}
     if twice := [name for name, count in Counter(names).items() if count > 1 and name in known]:

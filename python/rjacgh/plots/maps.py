@@ -76,10 +76,10 @@ def heatmap(
 
 def _traits(cohort: Cohort, phenotypes: Any, columns: Sequence[str | None]) -> list[pl.Series]:
     """Each of these phenotypes, in the cohort's order."""
-    from rjacgh.cohort.association import _match, _phenotype
+    from rjacgh.cohort.association import match_samples, read_phenotype
 
-    found = [_phenotype(phenotypes, column, list(cohort)) for column in columns]
-    rows = pl.Series(_match(list(cohort), found[0][0], "phenotypes"), dtype=pl.UInt32)
+    found = [read_phenotype(phenotypes, column, list(cohort)) for column in columns]
+    rows = pl.Series(match_samples(list(cohort), found[0][0], "phenotypes"), dtype=pl.UInt32)
     return [
         (values.fill_nan(None) if values.dtype.is_float() else values).gather(rows)
         for _, values in found
