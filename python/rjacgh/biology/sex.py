@@ -61,7 +61,7 @@ class _Seen:
         medians = sign * block_medians(self.x, 16)
         error = 1.25 * self.noise / (len(self.x) / len(medians)) ** 0.5
         target = 1 if self.sequencing else _ARRAY_TYPICAL
-        level = common_level(medians, target, 0.25, max(2 * POOL, 2 * error))
+        level = common_level(medians, target, 0.25, max(2 * POOL, 2.5 * error))
         least = max(low, 3 * error / len(medians) ** 0.5)
         return sign * level if level is not None and least <= level <= high else None
 
@@ -88,7 +88,8 @@ def adjust(
     start, end = table["start"].to_numpy(), table["end"].to_numpy()
     own = {name: _outside_par(rows[name], start, end, name, settings.build) for name in rows}
     seen = _Seen(
-        *(values[own[name] & usable] - centre for name in "XY"),
+        values[own["X"] & usable] - centre,
+        values[own["Y"] & usable] - centre,
         noise(autosomal if len(autosomal) > 1 else values[usable]),
         _is_sequencing(start, end, "weight" in table.columns),
     )
@@ -115,6 +116,7 @@ def adjust(
 
     if (rows["Y"] & usable).any():
         notes["y_status"] = "as_given"
+    if (rows["Y"] & usable).any() and (usable & ~rows["Y"]).any():
         unreadable = seen.y_is_erratic and (sex != "male" or reference == "female")
         if sex == "female" or unreadable or (sex != "male" and seen.y_level < _Y_ABSENT):
             values[rows["Y"]], notes["y_status"] = np.nan, "absent"
@@ -162,7 +164,7 @@ def _centre(autosomal: Floats) -> float:
         return 0.0
     medians = block_medians(autosomal, 200, 9)
     middle = float(np.median(medians))
-    level = common_level(medians, middle, 0.05)
+    level = common_level(medians, middle, 0.05, max(POOL, 1.5 * noise(medians)))
     return middle if level is None else level
 
 
