@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rjacgh.probes import _runs
+from rjacgh.probes import chromosome_runs
 from rjacgh.store.container import Arrays, ensure
 
 
@@ -16,7 +16,7 @@ def to_arrays(table: pl.DataFrame) -> dict[str, NDArray[Any]]:
     arrays = {}
     for column in table:
         if column.dtype == pl.String:
-            offsets, values = _runs(column)
+            offsets, values = chromosome_runs(column)
             arrays[f"text:{column.name}"] = np.frombuffer(json.dumps(values).encode(), np.uint8)
             arrays[f"runs:{column.name}"] = np.diff(offsets)
         elif column.name == "end":
