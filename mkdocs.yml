@@ -8,9 +8,8 @@ validation:
   anchors: warn
 
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+  name: readthedocs
+  highlightjs: false  # It would be fetched from the network.
 
 markdown_extensions:
   - tables
@@ -31,7 +30,6 @@ plugins:
             show_source: false
             show_bases: false
             members_order: source
-            separate_signature: true
 
 nav:
   - index.md

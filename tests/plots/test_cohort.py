@@ -65,3 +65,12 @@ def test_shared_probes_are_counted_once_where_regions_overlap(cohort):
 def test_nothing_shared_is_an_empty_map(cohort):
     grid = plots.sharing(cohort, cohort.prec_s("gain", min_samples=12)).axes[0].images[0]
     assert grid.get_array().max() == 0
+
+
+def test_a_cohort_is_not_taken_for_a_fit_nor_the_reverse(cohort):
+    for draw in (plots.profile, plots.models, plots.states, plots.staying, plots.traces):
+        with pytest.raises(rjacgh.InputError, match="needs a Fit, not a Cohort"):
+            draw(cohort)
+    for draw in (plots.frequency, plots.recurrent, plots.heatmap):
+        with pytest.raises(rjacgh.InputError, match="needs a Cohort, not a Fit"):
+            draw(cohort["s0"])

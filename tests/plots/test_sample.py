@@ -87,3 +87,11 @@ def test_a_given_panel_is_used(fit, pyplot):
     assert plots.profile(fit, "1", ax=ax) is figure
     assert sum(len(line.get_xdata()) for line in ax.lines if line.get_marker() == "o") == 20_000
     assert len(pyplot.get_fignums()) == 1
+
+
+def test_an_undetermined_x_is_not_drawn_as_gained():
+    values = np.random.default_rng(1).normal(0, 0.1, 800) + np.repeat([0, 0.7], [700, 100])
+    fit = rjacgh.fit(values, chrom=np.repeat([*"1234567X"], 100))
+    probes, probabilities = plots.profile(fit, "X").axes
+    assert probes.get_legend_handles_labels()[1][0] == "Undetermined"
+    assert probabilities.dataLim.ymax == 0

@@ -21,6 +21,7 @@ _SIGNS = {"gain": 1, "loss": -1}
 
 def frequency(cohort: Cohort, *, ax: "Axes | None" = None) -> "Figure":
     """The share of samples that gain (up) and lose (down) each place, weighted by probability."""
+    style.expect(cohort, Cohort)
     figure, ax = style.one_panel(ax, style.WIDE)
     _draw_frequency(ax, cohort, alpha=1)
     style.title(ax, counted(len(cohort), "sample"))
@@ -53,6 +54,7 @@ def recurrent(
     ``regions`` is a result of `Cohort.recurrent`; by default, that with its default options.
     The best region of each chromosome and direction is labelled.
     """
+    style.expect(cohort, Cohort)
     figure, ax = style.one_panel(ax, (style.WIDE[0], 4))
     axis = _draw_frequency(ax, cohort, alpha=0.25)
     table = axis.place(cohort.recurrent() if regions is None else regions)

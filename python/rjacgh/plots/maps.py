@@ -44,6 +44,7 @@ def heatmap(
     cluster
         Order the samples as `Cohort.subgroups` does, which needs the extra ``cohort``.
     """
+    style.expect(cohort, Cohort)
     if value not in _VALUES:
         raise InputError(f"value is {value!r}; use one of {listed(_VALUES)}.")
     columns = [column] if column is None or isinstance(column, str) else column
@@ -120,7 +121,7 @@ def _draw_genomes(ax: "Axes", cohort: Cohort, order: list[int], value: str) -> N
         extent=(0, axis.borders[-1], len(order), 0), interpolation="none",
     )  # fmt: skip
     style.mark_chromosomes(ax, axis)
-    bar = ax.figure.colorbar(image, ax=ax, location="top", shrink=0.25, aspect=25, pad=0.01)
+    bar = ax.figure.colorbar(image, ax=ax, location="top", shrink=0.25, aspect=25, pad=0.02)
     bar.set_label(name, size=SMALL_TEXT)
     bar.ax.tick_params(labelsize=7)
 
@@ -156,6 +157,7 @@ def sharing(cohort: Cohort, regions: pl.DataFrame, *, ax: "Axes | None" = None) 
     ``regions`` is a result of `Cohort.prec_s`. Samples that share the most stand together, which
     needs the extra ``cohort``.
     """
+    style.expect(cohort, Cohort)
     figure, ax = style.one_panel(ax, (7, 6))
     shared, order = _shared_probes(cohort, regions), np.arange(len(cohort))
     if shared.any():

@@ -28,7 +28,8 @@ def models(fit: Fit, *, chrom: str | None = None, ax: "Axes | None" = None) -> "
 
     Here and in the model's other figures, a fit with ``scope="chromosome"`` needs ``chrom``.
     """
-    table = model_tables(fit.draws)[_part(fit, chrom)]
+    part = _part(fit, chrom)
+    table = model_tables(fit.draws)[part]
     figure, ax = style.one_panel(ax, style.SMALL)
     ax.bar(table["k"], table["probability"], color=COLOURS["normal"])
     ax.set_xticks(range(1, table["k"][-1] + 2))
@@ -120,6 +121,7 @@ def traces(fit: Fit, *, chrom: str | None = None) -> "Figure":
 
 def _part(fit: Fit, chrom: str | None) -> int:
     """Which of the fit's sets of parameters to show."""
+    style.expect(fit, Fit)
     if fit.draws.n_parts == 1:
         return 0
     if chrom is None or not (found := GenomeAxis.of_layout(fit.layout).find([str(chrom)])):

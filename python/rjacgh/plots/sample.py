@@ -60,6 +60,7 @@ def profile(
     ax
         Draw only the panel of probes and levels, here.
     """
+    style.expect(fit, Fit)
     genes = None if genes is None else read_intervals(genes)
     view = _view(fit, region, genes)
     extras: list[tuple[Any, pl.DataFrame, float]] = []

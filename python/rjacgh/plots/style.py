@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rjacgh.draws import Floats
-from rjacgh.errors import require
+from rjacgh.errors import InputError, require
 from rjacgh.plots.axis import GenomeAxis
 
 if TYPE_CHECKING:
@@ -20,6 +20,15 @@ WIDE, SMALL = (10.0, 3.2), (4.5, 3.2)
 SMALL_TEXT = 8
 #: Curves keep the detail that a figure this wide can show.
 PIXELS = 3000
+
+
+def expect(subject: object, kind: type) -> None:
+    """Refuse a cohort for a fit and the reverse, since `load` may have given either."""
+    if not isinstance(subject, kind):
+        raise InputError(
+            f"This figure needs a {kind.__name__}, not a {type(subject).__name__}. "
+            "cohort['name'] is a Fit, and rjacgh.Cohort([fit, ...]) a Cohort."
+        )
 
 
 def panels(size: tuple[float, float], *shape: int, **options: Any) -> tuple["Figure", Any]:
@@ -60,9 +69,8 @@ def legend(ax: "Axes") -> None:
 def mark_chromosomes(ax: "Axes", axis: GenomeAxis, *, named: bool = True) -> None:
     """Span the genome, with a line between chromosomes and each name that there is room for."""
     ax.set_xlim(0, axis.borders[-1])
-    ax.vlines(
-        axis.borders[1:-1], 0, 1, "#CCCCCC", lw=0.5, zorder=0.5, transform=ax.get_xaxis_transform()
-    )
+    lines = axis.borders[1:-1][np.diff(axis.borders[:-1]) > axis.borders[-1] / 500]
+    ax.vlines(lines, 0, 1, "#CCCCCC", lw=0.5, zorder=0.5, transform=ax.get_xaxis_transform())
     centres, ticks, taken = (axis.borders[1:] + axis.borders[:-1]) / 2, {}, -np.inf
     for centre, label in zip(centres, axis.labels, strict=True):
         half = (0.0042 * len(label) + 0.001) * axis.borders[-1]

@@ -91,7 +91,9 @@ class GenomeView {
     this.choice.selectedIndex = this.chromosome + 1;
     this.where.value = `${this.placeOf(this.left + 1)} to ${this.placeOf(this.right - 1)}`;
     const { traces, axes } = this.figure(this);
-    const inner = this.axis.borders.slice(first + 1, last + 1);
+    const { borders } = this.axis;
+    const isWide = (_, i) => borders[first + i + 1] - borders[first + i] > (this.right - this.left) / 500;
+    const inner = borders.slice(first + 1, last + 1).filter(isWide);
     const layout = {
       ...axes,
       width: this.pixels + MARGIN.l + MARGIN.r,
