@@ -63,6 +63,7 @@ def genes_with_truth(probes, rng, count=200):
 def honesty(profile, count, seed):
     rng = np.random.default_rng(seed)
     breaks, genes, hidden, calls, true_breaks = [], [], [], [], 0
+    copies = []
     for number in range(count):
         whole = profile(seed, number)
         # Held-out probes stand for genes that no probe covers.
@@ -78,6 +79,13 @@ def honesty(profile, count, seed):
         hidden.append(found.with_columns(unseen["truth"]))
         call = fit.calls(fdr=0.05)["call"].replace_strict({"loss": -1, "normal": 0, "gain": 1})
         calls.append(pl.DataFrame([call, probes["truth"]]))
+        stated = {"purity": probes["purity"][0], "ploidy": round(probes["copies"].mean(), 1)}
+        segments = fit.relabel(**stated).segments()
+        by_probe = segments[np.repeat(np.arange(segments.height), segments["n_probes"])]
+        copies.append(
+            by_probe.select("p_copy_number", right=pl.col.copy_number == probes["copies"])
+        )
+    copies = pl.concat(copies)
     breaks, genes, hidden = pl.concat(breaks), pl.concat(genes), pl.concat(hidden)
 
     reported = breaks.filter(pl.col("probability") >= 0.5)
@@ -85,6 +93,7 @@ def honesty(profile, count, seed):
     pairs = {
         "breakpoints from 0.5": (reported["probability"], reported["real"]),
         "breakpoints from 0.05": (breaks["probability"], breaks["real"]),
+        "copy numbers": (copies["p_copy_number"], copies["right"]),
     }
     for name in ("all_loss", "any_loss", "all_gain", "any_gain", "breakpoint"):
         pairs[f"genes, p_{name}"] = genes[f"p_{name}"], genes[name]
@@ -98,6 +107,7 @@ def honesty(profile, count, seed):
             f"calibration error: {name}": calibration_error(p.to_numpy(), happened.to_numpy())
             for name, (p, happened) in pairs.items()
         },
+        "probes with the right copy number": copies["right"].mean(),
         "realised FDR at 0.05": np.mean([table.select(wrong).item() or 0 for table in calls]),
     }
 
