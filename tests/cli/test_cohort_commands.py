@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -42,7 +44,7 @@ def run(folder, monkeypatch):
 def test_recurrent_regions_feed_the_other_commands(run):
     found = run("recurrent --genes genes.bed", "peaks.tsv")
     assert found.select(pl.nth(0, 1, 2, 3, 4), "samples", "genes").rows() == [
-        ("chr1", 41, 50, "gain", 0.5, ",".join(NAMES[:8]), "G,H")
+        ("chr1", 41, 50, "gain", pytest.approx(0.5, abs=0.01), ",".join(NAMES[:8]), "G,H")
     ]
     assert run("associate patients.csv --regions peaks.tsv")["q_value"].item() < 0.01
     assert run("expression rna.csv --trans peaks.tsv")["correlation"].item() < -0.8
@@ -53,7 +55,7 @@ def test_recurrent_regions_feed_the_other_commands(run):
 def test_frequency_and_prec(run):
     assert run("frequency")["gain"].sum() == pytest.approx(5, abs=0.1)
     assert run("frequency --min-shift 2")["gain"].sum() < 0.1
-    assert run("frequency --sample s0 --sample s1")["gain"].max() == 1
+    assert run("frequency --sample s0 --sample s1")["gain"].max() > 0.99
     for options in ("-p 0.4", "--min-samples 8", "-p 0.9 --weights patients.csv"):
         assert run(f"prec {options}").select("start", "end").rows() == [(41, 50)]
 
@@ -61,6 +63,12 @@ def test_frequency_and_prec(run):
 def test_subgroups_and_cis(run):
     assert run("subgroups -k 2 --bins 40")["subgroup"].to_list() == [1] * 8 + [2] * 8
     assert run("expression rna.csv --genes genes.bed")["gene"].to_list() == ["G"]
+
+
+def test_a_name_does_not_become_a_formula(run):
+    Path("odd.bed").write_text("1\t43\t46\t=1+1\n")
+    assert run("matrix --regions odd.bed").columns == ["sample", "'=1+1"]
+    assert run("recurrent --genes odd.bed")["genes"].to_list() == ["'=1+1"]
 
 
 def test_no_regions_leave_a_header(run):

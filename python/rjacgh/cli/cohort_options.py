@@ -1,6 +1,7 @@
 """What the commands on a whole cohort share: the input, the output and some options."""
 
 import argparse
+import io
 import logging
 import sys
 from pathlib import Path
@@ -9,12 +10,16 @@ from typing import Any
 import polars as pl
 
 import rjacgh
+from rjacgh.batch import tsv
 from rjacgh.cohort import Cohort
 from rjacgh.cohort.matrix import VALUES
 from rjacgh.errors import InputError
 from rjacgh.writers.output import save
 
 log = logging.getLogger(__name__)
+
+#: These may be tiny, so they keep significant digits and not decimals.
+_SMALL = ("p_value", "q_value", "effect")
 
 
 def add_cohort(parser: argparse.ArgumentParser) -> None:
@@ -68,12 +73,16 @@ def chosen_regions(args: argparse.Namespace, cohort: Cohort) -> Any:
 def write_table(table: pl.DataFrame, args: argparse.Namespace) -> int:
     """Write the result, with lists joined by commas, and give the exit status."""
     flat = table.with_columns(
-        pl.selectors.list().list.join(",").replace("", None), pl.selectors.float().round_sig_figs(6)
+        pl.selectors.list().list.join(",").replace("", None),
+        pl.selectors.by_name(_SMALL, require_all=False).round_sig_figs(6),
     )
-    text = flat.write_csv(separator="\t", null_value="NA").encode()
+    text = io.BytesIO()
+    text.write(tsv.line(flat.columns))
+    if flat.height:
+        tsv.write_rows(flat, text, exact=_SMALL)
     if args.output in (None, "-"):
-        sys.stdout.buffer.write(text)
+        sys.stdout.buffer.write(text.getvalue())
     else:
-        save(Path(args.output), [text])
+        save(Path(args.output), [text.getvalue()])
         log.info("Wrote %s rows to %s.", f"{table.height:,}", args.output)
     return 0

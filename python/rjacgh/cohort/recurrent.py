@@ -24,8 +24,8 @@ from rjacgh.result import Fit
 
 Profile = NDArray[np.int32]
 
-#: By default, an event is focal up to this share of a typical chromosome.
-_FOCAL_SHARE = 0.25
+#: Sparse arrays see few events much shorter than this, so these should still count as focal.
+_FOCAL_PROBES = 15
 #: Focal peaks with a q-value this low are taken out before broad ones are sought.
 _PEELED = 0.05
 #: A peak's bounds hold the loci within this share of its height, or this many standard errors.
@@ -89,7 +89,7 @@ def recurrent(
         if grid.names.keys().isdisjoint(keys.values()):
             raise InputError(f"No gene is on the chromosomes {listed(grid.names.values())}.")
         genes = genes.with_columns(pl.col("key").replace_strict(keys))
-    focal = focal or _FOCAL_SHARE * _typical_length(grid)
+    focal = focal or _focal_length(grid)
     layers = layers_of(grid, fits.values(), focal)
 
     def find(alteration: str, kind: str, profile: Profile) -> list[_Peak]:
@@ -131,10 +131,11 @@ def recurrent(
     return table.filter(pl.col("n_samples") >= _MIN_MEMBERS)
 
 
-def _typical_length(grid: Grid) -> float:
-    """The median, over loci, of the bases that their chromosome spans."""
+def _focal_length(grid: Grid) -> float:
+    """A quarter of a typical chromosome, or up to half if a quarter holds too few probes."""
     lengths = grid.end[grid.offsets[1:] - 1] - grid.start[grid.offsets[:-1]] + 1
-    return float(np.median(np.repeat(lengths, np.diff(grid.offsets))))
+    typical = np.median(np.repeat(lengths, np.diff(grid.offsets)))
+    return float(np.clip(_FOCAL_PROBES * lengths.sum() / len(grid), typical / 4, typical / 2))
 
 
 def _crowding(grid: Grid, layer: Layer, focal: float) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,14 +30,17 @@ class Track:
     #: The start and the end of each block of those loci in turn.
     blocks: Indices
 
+    @cached_property
+    def _skipped(self) -> Ints:
+        """The loci without evidence before each block, and a spare for those after the last."""
+        return np.append(np.diff(self.blocks, prepend=0)[::2].cumsum(), 0)
+
     def at(self, loci: Ints) -> Floats:
         """The values at some loci; NaN where there is no evidence."""
         if not len(self.ends):
             return np.full(len(loci), np.nan)
-        edge = np.searchsorted(self.blocks, loci, side="right")
-        lengths = np.diff(self.blocks, prepend=0)
-        skipped = np.append(lengths[::2].cumsum(), 0)[edge // 2]
-        step = np.searchsorted(self.ends, loci - skipped, side="right")
+        edge = self.blocks.searchsorted(loci, side="right")
+        step = self.ends.searchsorted(loci - self._skipped[edge // 2], side="right")
         return np.where(edge % 2, self.values.take(step, mode="clip"), np.nan)
 
 

@@ -23,24 +23,27 @@ impl Track<'_> {
     }
 
     /// Adds the differences of the track, read round from locus `from`, to those of a profile.
-    fn add_to(&self, differences: &mut [i32], from: u32) {
-        let (mut step, mut read) = (self.ends.partition_point(|&end| end <= from), from);
+    fn add_to(&self, differences: &mut [i32], mut from: u32) {
         for block in self.blocks.chunks_exact(2) {
-            let (mut at, mut before) = (block[0], 0);
+            let mut at = block[0];
             while at < block[1] {
-                let value = i32::from(self.values[step]);
-                differences[at as usize] += value - before;
-                let length = (self.ends[step] - read).min(block[1] - at);
-                (at, read, before) = (at + length, read + length, value);
-                if read == self.ends[step] {
-                    step += 1;
-                    if step == self.ends.len() {
-                        (step, read) = (0, 0);
-                    }
-                }
+                let length = (block[1] - at).min(self.len() - from);
+                self.add_part(&mut differences[at as usize..=(at + length) as usize], from);
+                (at, from) = (at + length, (from + length) % self.len());
             }
-            differences[at as usize] -= before;
         }
+    }
+
+    /// The same without turning, for as many loci as there are `differences`, less one.
+    fn add_part(&self, differences: &mut [i32], from: u32) {
+        let length = differences.len() - 1;
+        let first = self.ends.partition_point(|&end| end <= from);
+        let last = self.ends.partition_point(|&end| end < from + length as u32);
+        differences[0] += i32::from(self.values[first]);
+        for (end, pair) in self.ends[first..last].iter().zip(self.values[first..].windows(2)) {
+            differences[(end - from) as usize] += i32::from(pair[1]) - i32::from(pair[0]);
+        }
+        differences[length] -= i32::from(self.values[last]);
     }
 }
 
