@@ -20,7 +20,7 @@ MAX_POSITION = 10**15
 LEAST_BASE_PAIRS = 300_000
 _UNIT_ADVICE = "positions are whole base pairs; convert them, or read with unit='kb' or unit='Mb'"
 #: A number, or a decimal with something around it: ``(0.5)``, ``0.5-``, ``0.5 dB``.
-_MEANT_AS_NUMBER = r"^[-+−]?[\d.,]*\d([eE][-+]?\d+)?$|^\W?\d*[.,]\d+\D{1,5}$"
+_MEANT_AS_NUMBER = r"^[-+−]?[\d.,]*\d([eE][-+]?\d+)?$|^\W?\d*\.\d+\D{1,5}$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(,\d{3})+$"
 
 

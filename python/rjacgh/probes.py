@@ -286,9 +286,6 @@ def _run_starts(column: pl.Series) -> NDArray[np.int64]:
     return np.flatnonzero(is_new).astype(np.int64, copy=False)
 
 
-_runs = chromosome_runs
-
-
 def _id_is_sample(table: pl.DataFrame, roles: Mapping[str, str]) -> bool:
     """Whether ``ID`` names samples, each of which comes with a genome, rather than probes."""
     if columns.plain(roles.get("probe", "")) != "id" or "chrom" not in roles:
