@@ -63,7 +63,7 @@ class Folder:
         self._owners = owners
         self._current: set[str] = set()
         self._tables = {name: GrowingTable(places.scratch / name) for name in names.TABLES}
-        self._has_tables = True
+        self._is_changed = False
 
     def add(self, name: str, written: Written) -> None:
         """Put a sample's fit in place, and its rows in the tables."""
@@ -75,7 +75,7 @@ class Folder:
         self._current.add(names.folded(file))
         self.resumed += written.fit.parent != self.places.scratch
         if written.fit != self._fits / file:
-            self._withdraw_tables()
+            self._withdraw()
             written.fit.replace(self._fits / file)
         with written.rows.open("rb") as rows:
             for table, (columns, size) in zip(self._tables.values(), written.parts, strict=False):
@@ -90,8 +90,8 @@ class Folder:
 
     def finish(self) -> None:
         whole = {name: table for name, table in self._tables.items() if table.finish()}
-        self._withdraw_tables()
         self._set_aside()
+        self._remove_tables()
         for name, table in whole.items():
             table.path.replace(self.places.out / name)
 
@@ -100,11 +100,19 @@ class Folder:
             with suppress(OSError):  # The disk is full, and that error is on its way.
                 table.close()
 
-    def _withdraw_tables(self) -> None:
-        if self._has_tables:
-            for name in reversed(names.TABLES):
-                (self.places.out / name).unlink(missing_ok=True)
-            self._has_tables = False
+    def _withdraw(self) -> None:
+        """Take away what describes the earlier fits, before the first of them changes."""
+        if self._is_changed:
+            return
+        self._is_changed, out = True, self.places.out
+        if (out / names.SUMMARY).exists() and (out / names.REPORT).exists():
+            (out / names.EARLIER).mkdir(exist_ok=True)
+            (out / names.REPORT).replace(out / names.EARLIER / names.REPORT)
+        self._remove_tables()
+
+    def _remove_tables(self) -> None:
+        for name in reversed(names.TABLES):
+            (self.places.out / name).unlink(missing_ok=True)
 
     def _set_aside(self) -> None:
         """Keep the fits that are no part of this run, where nothing takes them for its results."""
@@ -112,6 +120,7 @@ class Folder:
         for path in sorted(self._fits.glob(f"*{store.SUFFIX}")):
             if (key := names.folded(path.name)) not in self._current:
                 choices = names.file_names(self._owners.get(key, path.stem))
+                self._withdraw()
                 earlier.mkdir(exist_ok=True)
                 path.replace(earlier / (choices[-1] if path.name in choices else path.name))
                 moved.append(self._owners.get(key, path.name))

@@ -10,6 +10,7 @@ FITS = "fits"
 #: Fits of earlier runs whose samples the latest run does not have.
 EARLIER = "earlier"
 LOCK = ".rjacgh-lock"
+REPORT = "report.html"
 SUMMARY = "summary.tsv"
 #: In the order in which they appear: with the summary there, the rest is whole.
 TABLES = ("probes.tsv", "segments.tsv", SUMMARY)

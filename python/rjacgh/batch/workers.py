@@ -59,7 +59,7 @@ def start(
         ) as workers:
             yield workers
     else:
-        work = partial(_perform_there, places, threads, _PROCESS)
+        work = partial(_perform_there, places, threads, (_PROCESS, _core.__version__))
         ahead = _AHEAD_ON_DISK if places else _AHEAD_IN_MEMORY
         yield Workers(partial(executor.submit, work), ahead)
 
@@ -76,6 +76,8 @@ def dask_client(address: str) -> Iterator[Any]:
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
+        if not client.nthreads():
+            logging.getLogger(__name__).info("waiting for the cluster's workers")
         yield client
 
 
@@ -119,12 +121,17 @@ def _forks(executor: Any) -> bool:
     return context is not None and context.get_start_method() == "fork"
 
 
-def _perform_there(places: Places | None, threads: int | None, caller: bytes, task: Task) -> Reply:
+def _perform_there(
+    places: Places | None, threads: int | None, caller: tuple[bytes, str], task: Task
+) -> Reply:
+    process, version = caller
+    if version != _core.__version__:
+        raise OSError(f"A worker has rjacgh {_core.__version__}, but this is {version}.")
     if places and not places.scratch.is_dir():
         raise OSError(f"{places.out}: a worker cannot see this folder. All of them must share it.")
     sampler: Sampler = partial(fit_probes, threads=threads or _dask_threads())
     log, kept = logging.getLogger("rjacgh"), _ThreadLog()
-    if caller != _PROCESS:
+    if process != _PROCESS:
         log.addHandler(kept)
     try:
         return perform(task, places, sampler, spill=True), kept.messages

@@ -13,7 +13,6 @@ import polars as pl
 from rjacgh.atomic import replacing
 from rjacgh.draws import Draws
 from rjacgh.errors import InputError
-from rjacgh.probes import MAX_PROBES
 from rjacgh.result import Fit
 from rjacgh.settings import Settings
 from rjacgh.store import container, tables
@@ -69,8 +68,6 @@ def encode(fit: Fit) -> Iterator[bytes | memoryview]:
 def decode(stream: BinaryIO) -> Fit:
     """The inverse of `encode`."""
     header, arrays = container.unpack(stream)
-    if len(arrays["column:log2"]) > MAX_PROBES:
-        raise InputError(f"holds more than the limit of {MAX_PROBES:,} probes.")
     fields: dict[str, Any] = {
         name: arrays[name].astype(kind, casting="safe", copy=False)
         for name, kind in _DRAW_ARRAYS.items()

@@ -1,5 +1,7 @@
 """What must hold of a fit that comes from a file, so that no later question can crash on it."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -8,7 +10,7 @@ from rjacgh.draws import Draws
 from rjacgh.layout import Layout
 from rjacgh.probes import distinct
 from rjacgh.result import Fit
-from rjacgh.settings import MAX_CHAINS, MAX_STATES, Settings
+from rjacgh.settings import CHOICES, MAX_CHAINS, MAX_STATES, Settings
 from rjacgh.store.container import ensure
 
 _FIRST_COLUMNS = [
@@ -18,6 +20,8 @@ _FIRST_COLUMNS = [
     ("end", pl.Int64()),
     ("log2", pl.Float64()),
 ]
+_TEXT_NOTES = ("sex_evidence", "x_status", "y_status", "covariates")
+_NUMBER_NOTES = ("x_shift", "covariate_sd")
 _LEAST_DRAWS = 4
 _LARGEST = 1e100
 
@@ -28,8 +32,19 @@ def check(fit: Fit) -> None:
     _check_layout(fit.layout)
     _check_states(fit.draws, fit.layout, fit.settings)
     _check_paths(fit.draws, fit.layout)
-    ensure(isinstance(fit.notes, dict), "its notes are wrong")
+    _check_notes(fit.notes)
     ensure(all(isinstance(text, str) for text in fit.versions.values()), "its versions are wrong")
+
+
+def _check_notes(notes: dict[str, Any]) -> None:
+    ensure(
+        all(isinstance(notes.get(name), str | None) for name in _TEXT_NOTES)
+        and all(type(notes.get(name, 0.0)) is float for name in _NUMBER_NOTES)
+        and {notes.get("sex"), notes.get("reference_sex")} <= {*CHOICES["sex"], None}
+        and ("x_shift" in notes) == (notes.get("x_status") in ("adjusted", "undetermined"))
+        and ("covariates" in notes) == ("covariate_sd" in notes),
+        "its notes are wrong",
+    )
 
 
 def _check_table(table: pl.DataFrame) -> None:

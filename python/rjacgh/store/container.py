@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rjacgh.errors import InputError
+from rjacgh.probes import MAX_PROBES
 
 VERSION = 1
 MAX_BYTES = 32 * 2**30
@@ -77,6 +78,8 @@ def unpack(stream: BinaryIO) -> tuple[dict[str, Any], Arrays]:
     sizes = [-(-np.dtype(kind).itemsize * length // 8) * 8 for _, kind, length in index]
     if sum(sizes) > MAX_BYTES:
         raise InputError(f"claims more than the limit of {MAX_BYTES >> 30} GiB.")
+    if any(name.startswith("column:") and length > MAX_PROBES for name, _, length in index):
+        raise InputError(f"claims more than the limit of {MAX_PROBES:,} probes.")
     spare = stream.seek(0, 2) - (begin + sum(sizes) + 4)
     ensure(spare == 0, "it is cut short" if spare < 0 else "it is longer than its header says")
     stream.seek(begin)

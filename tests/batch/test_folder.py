@@ -1,0 +1,160 @@
+"""The folder of a run: its tables, its names, and what a rerun does to it."""
+
+import dataclasses
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import rjacgh
+from rjacgh import InputError, RjacghWarning, fit_cohort
+from rjacgh.batch import workers
+from rjacgh.batch.lock import locked
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def sampled(monkeypatch):
+    """A function that gives the samples fitted since it was last called."""
+    names, fit = [], workers.fit_probes
+    monkeypatch.setattr(workers, "fit_probes", lambda p, *a: names.append(p[0, 0]) or fit(p, *a))
+    return lambda: sorted(names.pop() for _ in list(names))
+
+
+def test_the_tables_hold_every_column_of_every_sample(tumours, out):
+    named = tumours["s1"].with_columns(probe=pl.format('p\t"{}\n', "start"), weight=2.0)
+    cohort = fit_cohort(
+        [tumours["s0"], named, tumours["s2"]],
+        sample_sheet={
+            "sample": ["s0", "s1", "s2"],
+            "purity": [None, None, 0.6],
+            "ploidy": [None, None, 2],
+        },
+        out=out,
+    )
+    for name, table in [("probes", cohort.probes()), ("segments", cohort.segments())]:
+        written = pl.read_csv(
+            out / f"{name}.tsv", separator="\t", schema_overrides=dict(table.schema)
+        )
+        assert_frame_equal(written, table, check_column_order=False, abs_tol=1e-8)
+
+
+def test_awkward_names_get_files_of_their_own_and_stay_text(tumours, out, tmp_path):
+    names = [
+        "a/b",
+        "a_b",
+        "A_B",
+        "../../up",
+        "x" * 300,
+        "x" * 301,
+        "nul",
+        "=1+1",
+        "'=1+1",
+        "t\tab\n2",
+    ]
+    tables = [
+        tumours["s0"].head(20 + i).with_columns(sample=pl.lit(n)) for i, n in enumerate(names)
+    ]
+    fit_cohort(tables, out=out)
+    cohort = rjacgh.load(out)
+    assert [(name, fit.table.height - 20) for name, fit in cohort.items()] == [
+        (name, i) for i, name in enumerate(names)
+    ]
+    files = list(tmp_path.rglob("*.rjacgh"))
+    assert {file.parent for file in files} == {out / "fits"}
+    assert len({file.name.lower() for file in files}) == len(names)
+    for table in ("probes", "segments", "summary"):
+        written = pl.read_csv(out / f"{table}.tsv", separator="\t")["sample"]
+        assert written.n_unique() == len(names) and not written.str.starts_with("=").any()
+    assert fit_cohort(tables[::-1], out=out)["A_B"].table.height == 22
+    assert sorted(tmp_path.rglob("*.rjacgh")) == sorted(files)
+
+
+def test_a_rerun_fits_only_what_changed(inputs, tumours, out, tmp_path, sampled, contents):
+    fit_cohort(inputs, out=out)
+    before = contents(out)
+    assert sampled() == list(tumours)
+    fit_cohort(inputs, out=out, threads=1)
+    assert sampled() == [] and contents(out) == before
+
+    tumours["s0"].with_columns(-pl.col("log2")).write_csv(inputs / "s0.tsv", separator="\t")
+    (out / "fits/s1.rjacgh").write_bytes(before["fits/s1.rjacgh"][:-9])
+    (out / "fits/s2.rjacgh").unlink()
+    old = rjacgh.load(out / "fits/s4.rjacgh")
+    dataclasses.replace(old, versions={"rjacgh": "0.0.1"}).save(out / "fits/s4.rjacgh")
+    fit_cohort(inputs, out=out)
+    assert sampled() == ["s0", "s1", "s2", "s4"]
+    fit_cohort(inputs, out=tmp_path / "fresh")
+    assert contents(out) == contents(tmp_path / "fresh") != before
+
+
+def test_other_settings_need_force(inputs, out, contents):
+    first, before = fit_cohort(inputs, out=out), contents(out)
+    with pytest.raises(InputError, match=r"seed=1, not 2.*--force"):
+        fit_cohort(inputs, out=out, seed=2)
+    with pytest.raises(InputError, match=r"'s4' has purity=None, not 0\.5"):
+        fit_cohort(inputs, out=out, sample_sheet={"sample": ["s4"], "purity": [0.5]})
+    assert contents(out) == before
+    assert {
+        fit.settings.seed for fit in fit_cohort(inputs, out=out, seed=2, force=True).values()
+    } == {2}
+    with pytest.raises(InputError, match="has changed"):
+        first["s0"]
+
+
+def test_stale_fits_are_neither_used_nor_lost(inputs, out, sampled, contents):
+    fit_cohort(inputs, out=out)
+    before, whole = contents(out), (inputs / "s1.tsv").read_bytes()
+    (inputs / "s1.tsv").write_text("broken")
+    with pytest.warns(RjacghWarning):
+        fit_cohort([inputs / "s0.tsv", inputs / "s1.tsv"], out=out)
+    assert list(rjacgh.load(out)) == [path.stem for path in out.glob("fits/*")] == ["s0"]
+    assert set(pl.read_csv(out / "probes.tsv", separator="\t")["sample"]) == {"s0"}
+    (inputs / "s1.tsv").write_bytes(whole)
+    sampled()
+    fit_cohort(inputs, out=out)
+    assert sampled() == [] and contents(out) == before
+
+
+def test_a_mistyped_input_changes_nothing(inputs, out, contents):
+    fit_cohort(inputs / "s0.tsv", out=out)
+    before = contents(out)
+    with pytest.raises(InputError, match="no such file"):
+        fit_cohort(inputs / "typo.tsv", out=out)
+    assert contents(out) == before
+
+
+def test_the_users_own_files_are_not_replaced(inputs, contents):
+    (inputs / "s0.tsv").rename(inputs / "probes.tsv")
+    before = contents(inputs)
+    with pytest.raises(InputError, match="is an input"):
+        fit_cohort(inputs / "probes.tsv", out=inputs, force=True)
+    with pytest.raises(InputError, match="not from a run"):
+        fit_cohort(inputs / "s1.tsv", out=inputs)
+    assert contents(inputs) == before
+
+
+def test_one_run_at_a_time(inputs, out, launch):
+    out.mkdir()
+    with locked(out / ".rjacgh-lock"):
+        with pytest.raises(InputError, match="another run"):
+            fit_cohort(inputs, out=out)
+        other = launch(inputs, "-o", out)
+        assert "another run" in other.stderr.read() and other.wait() == 2
+    assert len(fit_cohort(inputs, out=out)) == 6
+
+
+def test_loading_is_lazy(inputs, out):
+    fit_cohort(inputs, out=out)
+    assert list(rjacgh.load(out / "fits")) == list(rjacgh.load(out))
+    (out / "fits/s1.rjacgh").write_text("broken")
+    cohort = rjacgh.load(out)
+    assert "s1" in cohort and cohort["s0"].sample == "s0"
+    with pytest.raises(InputError, match=r"s1\.rjacgh: is not a fit"):
+        cohort["s1"]
+    with pytest.raises(InputError, match="holds no fits"):
+        rjacgh.load(inputs)

@@ -1,0 +1,32 @@
+import os
+
+import pytest
+
+from rjacgh.atomic import replacing
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    path = tmp_path / "table"
+    path.write_text("old")
+    with pytest.raises(ZeroDivisionError), replacing(path) as partial:
+        partial.write_text("half")
+        raise ZeroDivisionError
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_links_and_permissions_survive(tmp_path):
+    path, link = tmp_path / "table", tmp_path / "link"
+    path.touch(0o600)
+    link.symlink_to(path)
+    with replacing(link) as partial:
+        partial.write_text("new")
+    assert link.is_symlink() and path.read_text() == "new"
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pipe_is_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with replacing(pipe) as partial:
+        assert partial == pipe
+    assert pipe.is_fifo()
