@@ -1,0 +1,262 @@
+//! The forward recursion: the likelihood, the Viterbi path and a path drawn from its posterior.
+//!
+//! Every lane first runs from a guess. Then each runs again from where the lane before it ended,
+//! until all have rejoined their earlier course. A filter forgets its start within a few probes, so
+//! this costs little. One that does not is run again, at worst once for each lane. Either way the
+//! result is that of one recursion along the genome.
+
+use std::f64::consts::LOG2_E;
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use rand::RngExt;
+
+use super::lanes::{Lanes, Product, Real, row, splat};
+use super::params::Params;
+use super::transitions::Transitions;
+use crate::draws::Run;
+use crate::mcmc::Rng;
+use crate::simd::Level;
+
+/// Passes are compared after this many steps, and then whenever the steps have grown by half.
+const FIRST_CHECK: usize = 8;
+
+/// How the routes into a state are combined. The bytes say where each state came from.
+enum Routes<'a, R> {
+    Sum,
+    Best(&'a mut [u8]),
+    /// With a uniform number for each step and lane.
+    Drawn(&'a mut [u8], &'a [R]),
+}
+
+/// A hidden Markov model with its probes.
+pub struct Hmm<'a, R> {
+    pub level: Level,
+    pub lanes: &'a Lanes<R>,
+    pub params: &'a Params,
+    /// The distribution of each chromosome's first state; uniform if `None`.
+    pub initial: Option<&'a [f64]>,
+}
+
+impl<R: Real> Hmm<'_, R> {
+    pub fn log_likelihood(&self) -> f64 {
+        self.filter(Routes::Sum)
+    }
+
+    /// The likeliest path. Ties go to the lower state.
+    pub fn viterbi(&self) -> Vec<Run> {
+        let mut sources = vec![0; self.lanes.values.len() * self.params.k()];
+        self.filter(Routes::Best(&mut sources));
+        self.trace_back(&sources)
+    }
+
+    /// A draw from the posterior of the path.
+    pub fn draw_path(&self, rng: &mut Rng) -> Vec<Run> {
+        let slots = self.lanes.values.len();
+        let mut uniforms = vec![R::default(); slots];
+        for pair in uniforms.chunks_exact_mut(2) {
+            let bits: u64 = rng.random();
+            for (slot, half) in pair.iter_mut().zip([bits as u32, (bits >> 32) as u32]) {
+                *slot = R::of((f64::from(half >> 9) + 0.5) / f64::from(1 << 23));
+            }
+        }
+        let mut sources = vec![0; slots * self.params.k()];
+        self.filter(Routes::Drawn(&mut sources, &uniforms));
+        self.trace_back(&sources)
+    }
+
+    fn filter(&self, routes: Routes<R>) -> f64 {
+        self.lanes.constant + dispatch!(self.level, simd => Filter::new(simd, self).run(routes))
+    }
+
+    fn trace_back(&self, sources: &[u8]) -> Vec<Run> {
+        let (steps, stride) = (self.lanes.steps, self.params.k() * R::LANES);
+        let source = |lane: usize, step: usize, state: u8| {
+            sources[step * stride + usize::from(state) * R::LANES + lane]
+        };
+        let (mut runs, mut state) = (Vec::new(), 0);
+        for chromosome in self.lanes.offsets.windows(2).rev() {
+            let end = chromosome[1] as usize;
+            let (mut lane, mut step) = (end / steps, end % steps);
+            state = source(lane, step, state);
+            runs.push(Run { end: chromosome[1], state: state.into() });
+            for probe in (chromosome[0] + 1..chromosome[1]).rev() {
+                (lane, step) = if step == 0 { (lane - 1, steps - 1) } else { (lane, step - 1) };
+                let before = source(lane, step, state);
+                if before != state {
+                    state = before;
+                    runs.push(Run { end: probe, state: state.into() });
+                }
+            }
+        }
+        runs.reverse();
+        runs
+    }
+}
+
+/// A state's log2 density is `peak` + `curvature`·weight·(y − `mean`)², plus `first` at a start.
+struct Emission<R> {
+    mean: R,
+    curvature: R,
+    peak: R,
+    first: R,
+}
+
+struct Filter<'a, S: Simd, R: Real> {
+    simd: S,
+    lanes: &'a Lanes<R>,
+    emissions: Vec<Emission<R>>,
+    has_initial: bool,
+    transitions: Transitions<S, R>,
+    /// The probability of each state given the probes so far, then two rows of working space.
+    rows: Vec<R::Vector<S>>,
+}
+
+impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
+    #[inline(always)]
+    fn new(simd: S, hmm: &Hmm<'a, R>) -> Self {
+        let (params, k) = (hmm.params, hmm.params.k());
+        let emission = |i: usize| Emission {
+            mean: R::of(params.means[i]),
+            curvature: R::of(-0.5 * LOG2_E / params.variances[i]),
+            peak: R::of(-0.5 * params.variances[i].log2()),
+            first: R::of(hmm.initial.map_or(0.0, |initial| (k as f64 * initial[i]).log2())),
+        };
+        Self {
+            simd,
+            lanes: hmm.lanes,
+            emissions: (0..k).map(emission).collect(),
+            has_initial: hmm.initial.is_some(),
+            transitions: Transitions::new(simd, &params.beta),
+            rows: vec![splat::<S, R>(simd, 1.0 / k as f64); 3 * k],
+        }
+    }
+
+    #[inline(always)]
+    fn run(mut self, mut routes: Routes<R>) -> f64 {
+        let (k, steps) = (self.emissions.len(), self.lanes.steps);
+        let further = |&end: &usize| (end < steps).then(|| end + FIRST_CHECK.max(end / 2));
+        let ends: Vec<usize> = std::iter::successors(Some(FIRST_CHECK), further).collect();
+        let mut logs = vec![0.0; ends.len()];
+        let mut earlier = vec![splat::<S, R>(self.simd, f64::NAN); ends.len() * k];
+        'passes: for _ in 0..R::LANES {
+            let mut start = 0;
+            for ((&end, log), earlier) in ends.iter().zip(&mut logs).zip(earlier.chunks_mut(k)) {
+                *log = self.advance(start..end.min(steps), &mut routes);
+                start = end;
+                let mut rejoined = true;
+                for (earlier, &now) in earlier.iter_mut().zip(&self.rows) {
+                    let bound = now * R::of(R::TOLERANCE);
+                    rejoined &= (now - *earlier).abs().simd_le(bound).all_true();
+                    *earlier = now;
+                }
+                if rejoined {
+                    break 'passes;
+                }
+            }
+            // The first lane starts a chromosome, so what it is handed plays no part.
+            for probability in &mut self.rows[..k] {
+                *probability = probability.rotate_elements_right::<1>();
+            }
+        }
+        logs.iter().sum()
+    }
+
+    /// Filters some steps, and returns what they add to the log-likelihood.
+    #[inline(always)]
+    fn advance(&mut self, steps: Range<usize>, routes: &mut Routes<R>) -> f64 {
+        let (simd, k, lanes) = (self.simd, self.emissions.len(), self.lanes);
+        let (zero, one) = (splat::<S, R>(simd, 0.0), splat::<S, R>(simd, 1.0));
+        let (filtered, rest) = self.rows.split_at_mut(k);
+        let (leaving, densities) = rest.split_at_mut(k);
+        let mut likelihood = Product::<S, R>::one(simd);
+        let (mut known, mut scale) = (splat::<S, R>(simd, f64::NAN), one);
+        for step in steps {
+            let nearness = row(simd, &lanes.nearness, step);
+            if !nearness.simd_eq(known).all_true() {
+                // A chromosome starts like a step of x = 1, which leads to every state alike.
+                self.transitions.set(simd, nearness.max(zero));
+                known = nearness;
+            }
+
+            let (value, weight) = (row(simd, &lanes.values, step), row(simd, &lanes.weights, step));
+            let observed = weight.simd_gt(zero).select(one, zero);
+            let mut highest = splat::<S, R>(simd, f64::NEG_INFINITY);
+            for (density, state) in densities.iter_mut().zip(&self.emissions) {
+                let residual = value - state.mean;
+                let square = residual * residual;
+                *density = square.mul_add(weight * state.curvature, observed * state.peak);
+                if self.has_initial {
+                    *density += nearness.simd_lt(zero).select(zero + state.first, zero);
+                }
+                highest = highest.max(*density);
+            }
+
+            let scales = &self.transitions.scales;
+            for ((leaving, &filtered), &row) in leaving.iter_mut().zip(&*filtered).zip(scales) {
+                *leaving = filtered * scale * row;
+            }
+            let mut total = zero;
+            for (j, (filtered, &density)) in filtered.iter_mut().zip(&*densities).enumerate() {
+                let weights = &self.transitions.weights[j * k..][..k];
+                let arriving = routes.combine(simd, leaving, weights, step, j);
+                *filtered = arriving * R::exp2(simd, density - highest);
+                total += *filtered;
+            }
+            scale = one / total;
+            likelihood.times(total, highest);
+        }
+        for filtered in filtered {
+            *filtered *= scale;
+        }
+        likelihood.ln()
+    }
+}
+
+impl<R: Real> Routes<'_, R> {
+    /// Combines the routes `leaving[i]`·`weights[i]` into one state at one step.
+    #[inline(always)]
+    fn combine<S: Simd>(
+        &mut self,
+        simd: S,
+        leaving: &[R::Vector<S>],
+        weights: &[R::Vector<S>],
+        step: usize,
+        state: usize,
+    ) -> R::Vector<S> {
+        let (zero, one) = (splat::<S, R>(simd, 0.0), splat::<S, R>(simd, 1.0));
+        let (mut arriving, mut source) = (zero, zero);
+        if !matches!(self, Self::Best(_)) {
+            for (from, &weight) in leaving.iter().zip(weights) {
+                arriving = from.mul_add(weight, arriving);
+            }
+        }
+        let sources = match self {
+            Self::Sum => return arriving,
+            Self::Best(sources) => {
+                let mut index = zero;
+                for (&from, &weight) in leaving.iter().zip(weights) {
+                    let route = from * weight;
+                    source = route.simd_gt(arriving).select(index, source);
+                    arriving = arriving.max(route);
+                    index += one;
+                }
+                sources
+            }
+            Self::Drawn(sources, uniforms) => {
+                let (point, mut below) = (arriving * row(simd, uniforms, step), zero);
+                for (from, &weight) in leaving.iter().zip(&weights[..weights.len() - 1]) {
+                    below = from.mul_add(weight, below);
+                    source += below.simd_lt(point).select(one, zero);
+                }
+                sources
+            }
+        };
+        let bytes = &mut sources[(step * leaving.len() + state) * R::LANES..][..R::LANES];
+        for (byte, lane) in bytes.iter_mut().zip(source.as_slice()) {
+            *byte = lane.byte();
+        }
+        arriving
+    }
+}
