@@ -7,6 +7,7 @@ use rjacgh_core::draws::Paths;
 use rjacgh_core::error::Error;
 use rjacgh_core::labels::Rule;
 use rjacgh_core::observations::Observations;
+use rjacgh_core::threshold;
 
 pyo3::import_exception!(rjacgh.errors, InputError);
 
@@ -62,12 +63,15 @@ impl PathsArg<'_> {
 /// The labelling options of a `rjacgh.settings.Settings`.
 #[derive(FromPyObject)]
 pub struct RuleArg {
+    model: String,
     baseline: Option<f64>,
     min_shift: Option<f64>,
 }
 
 impl From<RuleArg> for Rule {
     fn from(rule: RuleArg) -> Self {
-        Self { baseline: rule.baseline, min_shift: rule.min_shift }
+        // Only the default model keeps its levels apart, without which a low threshold is unsafe.
+        let fixed = (rule.model != "robust").then_some(threshold::WAVY);
+        Self { baseline: rule.baseline, min_shift: rule.min_shift.or(fixed) }
     }
 }

@@ -2,9 +2,8 @@
 
 use crate::draws::Paths;
 use crate::observations::{Observations, median};
+use crate::threshold;
 
-/// The threshold when the user gives none.
-pub const MIN_SHIFT: f64 = 0.15;
 /// The sd of the kernel that pools near-duplicate levels.
 const POOL: f64 = 0.065;
 /// The share of the autosomal probes that a level needs to be the baseline.
@@ -67,24 +66,37 @@ impl Labelling {
         anchor: &Anchor,
         rule: &Rule,
     ) -> Self {
-        let peaks = peaks(
-            levels,
-            &paths.occupancy(levels.len(), data.offsets, &anchor.chosen),
-            anchor.median,
-        );
-        let min_shift = rule.min_shift.unwrap_or(MIN_SHIFT);
+        let held = paths.occupancy(levels.len(), data.offsets, &anchor.chosen);
+        let peaks = peaks(levels, &held, anchor.median);
+
         let nearest = |a: &&Peak, b: &&Peak| {
             (a.level - anchor.median).abs().total_cmp(&(b.level - anchor.median).abs())
         };
-        let allowed =
-            peaks.iter().filter(|peak| anchor.free || peak.level.abs() <= min_shift.max(MIN_SHIFT));
+        let allowed = peaks.iter().filter(|peak| {
+            anchor.free || peak.level.abs() <= rule.min_shift.unwrap_or(0.0).max(threshold::WAVY)
+        });
         let fallback = Peak { level: if anchor.free { anchor.median } else { 0.0 }, share: 0.0 };
-        let normal = allowed.min_by(nearest).copied().unwrap_or(fallback);
+        let mut normal = allowed.min_by(nearest).copied().unwrap_or(fallback);
+        // Smoothing lets close neighbours pull a mode aside. The levels around it place it better.
+        let near = || {
+            levels
+                .iter()
+                .zip(&held)
+                .filter(|(level, _)| (*level - normal.level).abs() < 0.75 * POOL)
+        };
+        let inside: f64 = near().map(|(_, held)| held).sum();
+        if normal.share > 0.0 && inside > 0.5 * normal.share * held.iter().sum::<f64>() {
+            normal.level = near().map(|(level, held)| level * held).sum::<f64>() / inside;
+        }
+        let baseline = rule.baseline.unwrap_or(normal.level);
+        let min_shift = rule.min_shift.unwrap_or_else(|| {
+            threshold::min_shift(data, paths.average(levels, 0..paths.n_draws()), baseline)
+        });
         let is_rival = |peak: &Peak| {
             (peak.level - normal.level).abs() > min_shift && peak.share > 0.75 * normal.share
         };
         Self {
-            baseline: rule.baseline.unwrap_or(normal.level),
+            baseline,
             min_shift,
             ambiguous: rule.baseline.is_none() && peaks.iter().any(is_rival),
             peaks,

@@ -17,3 +17,4 @@ pub mod robust;
 pub mod run;
 pub mod segments;
 pub mod simd;
+pub mod threshold;

@@ -69,7 +69,7 @@ impl Robust {
     pub fn new(input: &Observations, options: &Options, level: Level) -> Result<Self> {
         let data = Data::new(input, options.level_mean, options.noise_sd);
         let sites = Sites::new(&data);
-        let prior = Prior::new(&data, sites.range(), options)?;
+        let prior = Prior::new(&data, sites.furthest(), options)?;
         let knobs = [
             knob("JUMPS", 4.0),
             knob("SLOW", 16.0),
@@ -177,9 +177,9 @@ impl Robust {
         let Walker { params, mixture, proposed, .. } = walker;
         mixture.load(&walker.segments, params.sigma);
         let (jumps, mut now) = (self.jumps(params), mixture.log_likelihood(&params.states));
-        for jump in
-            [Jump::BirthDeath, Jump::SplitCombine].into_iter().cycle().take(self.knobs[0] as usize)
-        {
+        for jump in [Jump::BirthDeath, Jump::SplitCombine].into_iter().cycle().take(
+            (self.data.n_probes() / (8 * walker.segments.len())).clamp(self.knobs[0] as usize, 40),
+        ) {
             let Some(ratio) = jumps.propose(jump, &params.states, proposed, rng) else { continue };
             let next = mixture.log_likelihood(proposed);
             if accept(rng, next - now + ratio.total()) {
@@ -205,9 +205,10 @@ impl Model for Robust {
 
     fn pace(&self) -> Pace {
         Pace {
-            burn_in: knob("BURN", 60.0) as usize,
-            sweeps: knob("SWEEPS", 160.0) as usize,
-            thin: knob("THIN", 2.0) as usize,
+            burn_in: knob("BURN", 40.0) as usize,
+            sweeps: knob("SWEEPS", if self.data.n_probes() > 20000 { 72.0 } else { 120.0 })
+                as usize,
+            thin: knob("THIN", 1.0) as usize,
         }
     }
 

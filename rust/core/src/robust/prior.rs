@@ -45,15 +45,18 @@ pub struct Prior {
 }
 
 impl Prior {
-    pub fn new(data: &Data, level_range: f64, options: &Options) -> Result<Self> {
+    pub fn new(data: &Data, furthest: f64, options: &Options) -> Result<Self> {
         let k = options.k.clone().unwrap_or_else(|| {
             (0..options.k_max.unwrap_or(16))
-                .map(|k| super::knob("KDECAY", 0.5).powi(k as i32))
+                .map(|k| super::knob("KDECAY", 0.75).powi(k as i32))
                 .collect()
         });
         ensure(k.len() <= MAX_STATES && k.iter().any(|&p| p > 0.0), "k_max must be from 1 to 32")?;
-        let level_sd = options.level_sd.unwrap_or(level_range.max(1.0));
+
         let level_gap = options.level_gap.unwrap_or(super::knob("GAP", 0.1));
+        // Wide enough for the data, and for k_max levels in a row.
+        let packed = Step::new(0.5 * level_gap * (k.len() - 1) as f64).above(0.0);
+        let level_sd = options.level_sd.unwrap_or((furthest / 3.0).max(packed / 2.0).max(0.5));
         let gap = Step::new(level_gap);
         let apart = gap.log_chances(level_sd, k.len());
         ensure(

@@ -59,9 +59,9 @@ impl Sites {
         self.edges.is_empty()
     }
 
-    /// The distance between the lowest and the highest site.
-    pub fn range(&self) -> f64 {
-        self.edges.last().zip(self.edges.first()).map_or(0.0, |(high, low)| high - low)
+    /// The largest distance of a site from the centre.
+    pub fn furthest(&self) -> f64 {
+        self.edges.iter().fold(0.0, |furthest, edge| edge.abs().max(furthest))
     }
 
     pub fn draw(&self, rng: &mut Rng) -> Option<f64> {
