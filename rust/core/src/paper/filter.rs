@@ -41,33 +41,42 @@ pub struct Hmm<'a, R> {
 
 impl<R: Real> Hmm<'_, R> {
     pub fn log_likelihood(&self) -> f64 {
-        self.filter(Routes::Sum)
+        self.lanes.constant + self.filter(Routes::Sum, self.lanes.steps)
+    }
+
+    /// A cheap stand-in for the log-likelihood: that of the first few probes of every lane.
+    pub fn glance(&self) -> f64 {
+        self.filter(Routes::Sum, self.lanes.steps.min(FIRST_CHECK))
     }
 
     /// The likeliest path. Ties go to the lower state.
     pub fn viterbi(&self) -> Vec<Run> {
         let mut sources = vec![0; self.lanes.values.len() * self.params.k()];
-        self.filter(Routes::Best(&mut sources));
+        self.filter(Routes::Best(&mut sources), self.lanes.steps);
         self.trace_back(&sources)
     }
 
     /// A draw from the posterior of the path.
     pub fn draw_path(&self, rng: &mut Rng) -> Vec<Run> {
         let slots = self.lanes.values.len();
-        let mut uniforms = vec![R::default(); slots];
-        for pair in uniforms.chunks_exact_mut(2) {
+        let mut halves = vec![0u32; slots];
+        for pair in halves.chunks_exact_mut(2) {
             let bits: u64 = rng.random();
-            for (slot, half) in pair.iter_mut().zip([bits as u32, (bits >> 32) as u32]) {
-                *slot = R::of((f64::from(half >> 9) + 0.5) / f64::from(1 << 23));
-            }
+            (pair[0], pair[1]) = (bits as u32, (bits >> 32) as u32);
         }
+        let uniform = |half: u32| {
+            R::of(f64::from(
+                f32::from_bits(half >> 9 | 1f32.to_bits()) - (1.0 - f32::EPSILON / 2.0),
+            ))
+        };
+        let uniforms: Vec<R> = halves.into_iter().map(uniform).collect();
         let mut sources = vec![0; slots * self.params.k()];
-        self.filter(Routes::Drawn(&mut sources, &uniforms));
+        self.filter(Routes::Drawn(&mut sources, &uniforms), self.lanes.steps);
         self.trace_back(&sources)
     }
 
-    fn filter(&self, routes: Routes<R>) -> f64 {
-        self.lanes.constant + dispatch!(self.level, simd => Filter::new(simd, self).run(routes))
+    fn filter(&self, routes: Routes<R>, steps: usize) -> f64 {
+        dispatch!(self.level, simd => Filter::new(simd, self).run(routes, steps))
     }
 
     fn trace_back(&self, sources: &[u8]) -> Vec<Run> {
@@ -134,13 +143,15 @@ impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
     }
 
     #[inline(always)]
-    fn run(mut self, mut routes: Routes<R>) -> f64 {
-        let (k, steps) = (self.emissions.len(), self.lanes.steps);
+    fn run(mut self, mut routes: Routes<R>, steps: usize) -> f64 {
+        let k = self.emissions.len();
+        // Lanes that stop short do not meet.
+        let passes = if steps < self.lanes.steps { 1 } else { R::LANES };
         let further = |&end: &usize| (end < steps).then(|| end + FIRST_CHECK.max(end / 2));
         let ends: Vec<usize> = std::iter::successors(Some(FIRST_CHECK), further).collect();
         let mut logs = vec![0.0; ends.len()];
         let mut earlier = vec![splat::<S, R>(self.simd, f64::NAN); ends.len() * k];
-        'passes: for _ in 0..R::LANES {
+        'passes: for _ in 0..passes {
             let mut start = 0;
             for ((&end, log), earlier) in ends.iter().zip(&mut logs).zip(earlier.chunks_mut(k)) {
                 *log = self.advance(start..end.min(steps), &mut routes);
@@ -169,7 +180,7 @@ impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
         let (simd, k, lanes) = (self.simd, self.emissions.len(), self.lanes);
         let (zero, one) = (splat::<S, R>(simd, 0.0), splat::<S, R>(simd, 1.0));
         let (filtered, rest) = self.rows.split_at_mut(k);
-        let (leaving, densities) = rest.split_at_mut(k);
+        let (leaving, densities) = rest[..2 * k].split_at_mut(k);
         let mut likelihood = Product::<S, R>::one(simd);
         let (mut known, mut scale) = (splat::<S, R>(simd, f64::NAN), one);
         for step in steps {
@@ -183,7 +194,8 @@ impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
             let (value, weight) = (row(simd, &lanes.values, step), row(simd, &lanes.weights, step));
             let observed = weight.simd_gt(zero).select(one, zero);
             let mut highest = splat::<S, R>(simd, f64::NEG_INFINITY);
-            for (density, state) in densities.iter_mut().zip(&self.emissions) {
+            for j in 0..k {
+                let (density, state) = (&mut densities[j], &self.emissions[j]);
                 let residual = value - state.mean;
                 let square = residual * residual;
                 *density = square.mul_add(weight * state.curvature, observed * state.peak);
@@ -193,16 +205,15 @@ impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
                 highest = highest.max(*density);
             }
 
-            let scales = &self.transitions.scales;
-            for ((leaving, &filtered), &row) in leaving.iter_mut().zip(&*filtered).zip(scales) {
-                *leaving = filtered * scale * row;
+            let scales = &self.transitions.scales[..k];
+            for i in 0..k {
+                leaving[i] = filtered[i] * (scale * scales[i]);
             }
             let mut total = zero;
-            for (j, (filtered, &density)) in filtered.iter_mut().zip(&*densities).enumerate() {
-                let weights = &self.transitions.weights[j * k..][..k];
-                let arriving = routes.combine(simd, leaving, weights, step, j);
-                *filtered = arriving * R::exp2(simd, density - highest);
-                total += *filtered;
+            for j in 0..k {
+                let arriving = routes.combine(simd, leaving, &self.transitions.weights, step, j);
+                filtered[j] = arriving * R::exp2(simd, densities[j] - highest);
+                total += filtered[j];
             }
             scale = one / total;
             likelihood.times(total, highest);
@@ -215,7 +226,7 @@ impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
 }
 
 impl<R: Real> Routes<'_, R> {
-    /// Combines the routes `leaving[i]`·`weights[i]` into one state at one step.
+    /// Combines the routes from every state into one, at one step.
     #[inline(always)]
     fn combine<S: Simd>(
         &mut self,
@@ -226,18 +237,18 @@ impl<R: Real> Routes<'_, R> {
         state: usize,
     ) -> R::Vector<S> {
         let (zero, one) = (splat::<S, R>(simd, 0.0), splat::<S, R>(simd, 1.0));
-        let (mut arriving, mut source) = (zero, zero);
+        let (k, mut arriving, mut source) = (leaving.len(), zero, zero);
         if !matches!(self, Self::Best(_)) {
-            for (from, &weight) in leaving.iter().zip(weights) {
-                arriving = from.mul_add(weight, arriving);
+            for i in 0..k {
+                arriving = leaving[i].mul_add(weights[i * k + state], arriving);
             }
         }
         let sources = match self {
             Self::Sum => return arriving,
             Self::Best(sources) => {
                 let mut index = zero;
-                for (&from, &weight) in leaving.iter().zip(weights) {
-                    let route = from * weight;
+                for i in 0..k {
+                    let route = leaving[i] * weights[i * k + state];
                     source = route.simd_gt(arriving).select(index, source);
                     arriving = arriving.max(route);
                     index += one;
@@ -246,16 +257,16 @@ impl<R: Real> Routes<'_, R> {
             }
             Self::Drawn(sources, uniforms) => {
                 let (point, mut below) = (arriving * row(simd, uniforms, step), zero);
-                for (from, &weight) in leaving.iter().zip(&weights[..weights.len() - 1]) {
-                    below = from.mul_add(weight, below);
+                for i in 0..k - 1 {
+                    below = leaving[i].mul_add(weights[i * k + state], below);
                     source += below.simd_lt(point).select(one, zero);
                 }
                 sources
             }
         };
-        let bytes = &mut sources[(step * leaving.len() + state) * R::LANES..][..R::LANES];
-        for (byte, lane) in bytes.iter_mut().zip(source.as_slice()) {
-            *byte = lane.byte();
+        let bytes = &mut sources[(step * k + state) * R::LANES..][..R::LANES];
+        for lane in 0..R::LANES {
+            bytes[lane] = source[lane].byte();
         }
         arriving
     }

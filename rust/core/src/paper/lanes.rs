@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, TAU};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{SimdFloatElement, f32x16, f64x8};
+use fearless_simd::{SimdFloatElement, f32x16, f64x8, u32x16, u64x8};
 
 use crate::observations::Observations;
 use crate::simd;
@@ -52,8 +52,9 @@ impl Real for f32 {
 
     #[inline(always)]
     fn split<S: Simd>(x: f32x16<S>) -> (f32x16<S>, f32x16<S>) {
-        let mantissa = f32x16::from_bits(x.to_bits() & ((1 << 23) - 1) | 1f32.to_bits());
-        let biased = f32x16::from_bits(x.to_bits() >> 23 | ROUND_32.to_bits());
+        let bits: u32x16<S> = x.bitcast();
+        let mantissa: f32x16<S> = (bits & ((1 << 23) - 1) | 1f32.to_bits()).bitcast();
+        let biased: f32x16<S> = (bits >> 23 | ROUND_32.to_bits()).bitcast();
         (mantissa, biased - (ROUND_32 + 127.0))
     }
 
@@ -83,14 +84,16 @@ impl Real for f64 {
         for order in (1..=13).rev() {
             power = power.mul_add(fraction * (1.0 / f64::from(order)), 1.0);
         }
-        let scaled = f64x8::from_bits(power.to_bits() + (shifted.to_bits() << 52));
+        let scaled: f64x8<S> =
+            (power.bitcast::<u64x8<S>>() + (shifted.bitcast::<u64x8<S>>() << 52)).bitcast();
         x.simd_gt(-1020.0).select(scaled, f64x8::splat(simd, 0.0))
     }
 
     #[inline(always)]
     fn split<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
-        let mantissa = f64x8::from_bits(x.to_bits() & ((1 << 52) - 1) | 1f64.to_bits());
-        let biased = f64x8::from_bits(x.to_bits() >> 52 | ROUND_64.to_bits());
+        let bits: u64x8<S> = x.bitcast();
+        let mantissa: f64x8<S> = (bits & ((1 << 52) - 1) | 1f64.to_bits()).bitcast();
+        let biased: f64x8<S> = (bits >> 52 | ROUND_64.to_bits()).bitcast();
         (mantissa, biased - (ROUND_64 + 1023.0))
     }
 
@@ -128,8 +131,9 @@ impl<S: Simd, R: Real> Product<S, R> {
     pub fn times(&mut self, factor: R::Vector<S>, exponent: R::Vector<S>) {
         let (mantissa, carry) = R::split(self.mantissa * factor);
         self.mantissa = mantissa;
-        for (sum, &lane) in self.exponents.iter_mut().zip((carry + exponent).as_slice()) {
-            *sum += lane.into();
+        let whole = carry + exponent;
+        for lane in 0..R::LANES {
+            self.exponents[lane] += whole[lane].into();
         }
     }
 

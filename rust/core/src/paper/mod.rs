@@ -3,6 +3,9 @@
 //! The kernels ([`transitions`], [`filter`]) work on [`lanes`] in either precision. The moves
 //! ([`moves`], [`gibbs`], [`pilot`]) leave the [`target`] invariant, and [`sampler`] orders them.
 
+// The kernels index their slices: `zip` is not always inlined into code for another instruction set.
+#![allow(clippy::needless_range_loop)]
+
 pub mod filter;
 pub mod gibbs;
 pub mod lanes;

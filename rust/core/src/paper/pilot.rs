@@ -3,6 +3,8 @@
 //! On real data a new state costs tens of nats in the prior of β, and the paper's jumps almost
 //! never pay them in one step. The pilot run shapes starts and proposals; it is no part of the target.
 
+use rand::RngExt;
+
 use super::gibbs;
 use super::moves::Proposal;
 use super::params::Params;
@@ -13,13 +15,15 @@ use crate::mcmc::{Rng, exponential, uniform};
 /// Gibbs steps for each candidate, then for the best one to settle, then to measure it.
 const TRIAL: usize = 5;
 const SETTLE: usize = 15;
-const MEASURE: usize = 48;
+const MEASURE: usize = 64;
 /// Modes whose log evidence is further than this below the best are never proposed.
 const REACH: f64 = 12.0;
+/// A draw whose log density is this much lower under another mode than under its own is not of it.
+const APART: f64 = 20.0;
 /// The search ends when this many more states in a row have stayed out of reach.
 const PATIENCE: usize = 2;
 
-/// Independent logistic distributions, fitted to draws of μ, ln σ² and β at one k.
+/// Independent logistic distributions, fitted to draws of μ, ln σ² and ln β at one k.
 struct Mode {
     example: Params,
     centres: Vec<f64>,
@@ -29,9 +33,9 @@ struct Mode {
 }
 
 fn coordinates(params: &Params, prior: &Prior) -> Vec<f64> {
-    let variances = params.variances[..prior.variances(params.k())].iter().map(|v| v.ln());
+    let variances = params.variances[..prior.variances(params.k())].iter().copied();
     let beta = params.off_diagonal().map(|place| params.beta[place]);
-    params.means.iter().copied().chain(variances).chain(beta).collect()
+    params.means.iter().copied().chain(variances.chain(beta).map(f64::ln)).collect()
 }
 
 /// ln p(y, θ | k).
@@ -70,13 +74,13 @@ impl Mode {
     }
 
     fn log_density(&self, params: &Params, prior: &Prior) -> f64 {
-        let terms = coordinates(params, prior).into_iter().zip(&self.centres).zip(&self.scales);
-        let logistic = |((x, centre), scale): ((f64, &f64), &f64)| {
+        let point = coordinates(params, prior);
+        let logistic = |(x, (centre, scale)): (&f64, (&f64, &f64))| {
             let distance = ((x - centre) / scale).abs();
             -distance - (scale * (1.0 + (-distance).exp()).powi(2)).ln()
         };
-        let free = &params.variances[..prior.variances(params.k())];
-        terms.map(logistic).sum::<f64>() - free.iter().map(|variance| variance.ln()).sum::<f64>()
+        let terms = point.iter().zip(self.centres.iter().zip(&self.scales)).map(logistic);
+        terms.sum::<f64>() - point[params.k()..].iter().sum::<f64>()
     }
 
     /// A draw, which may lie outside the prior's support.
@@ -88,7 +92,7 @@ impl Mode {
         let (variances, beta) = point[k..].split_at(prior.variances(k));
         params.means.copy_from_slice(&point[..k]);
         params.variances = variances.iter().map(|log| log.exp()).cycle().take(k).collect();
-        params.off_diagonal().zip(beta).for_each(|(place, &beta)| params.beta[place] = beta);
+        params.off_diagonal().zip(beta).for_each(|(place, log)| params.beta[place] = log.exp());
         params
     }
 }
@@ -136,7 +140,7 @@ fn with_one_more(params: &Params, target: &Target) -> Vec<Params> {
     candidates
 }
 
-/// The modes within reach of the best, at most one for each k.
+/// The modes within reach of the best.
 pub struct Pilot(Vec<Mode>);
 
 impl Pilot {
@@ -156,9 +160,13 @@ impl Pilot {
         // Adding states one by one can miss a mode that removing one finds.
         for k in (2..modes.len()).rev() {
             let candidates = (0..=k).map(|state| modes[k].example.without(state)).collect();
-            let other = Mode::find(candidates, target, rng);
+            let mut other = Mode::find(candidates, target, rng);
             if other.evidence > modes[k - 1].evidence {
-                modes[k - 1] = other;
+                std::mem::swap(&mut other, &mut modes[k - 1]);
+            }
+            let fit = |mode: &Mode| mode.log_density(&other.example, prior);
+            if fit(&other) - fit(&modes[k - 1]) > APART {
+                modes.push(other);
             }
         }
         let floor = best(&modes) - REACH;
@@ -177,14 +185,21 @@ impl Pilot {
         draws.find(|draw| prior.log_density(draw).is_finite()).unwrap_or(mode.example.clone())
     }
 
-    /// Proposes all parameters afresh, from another mode that is chosen uniformly.
+    /// Proposes k and all parameters afresh, from an even mixture of the modes.
     pub fn jump(&self, now: &Params, prior: &Prior, rng: &mut Rng) -> Option<Proposal> {
-        let here = self.0.iter().position(|mode| mode.example.k() == now.k())?;
-        let others = Some(self.0.len() - 1).filter(|&others| others > 0)?;
-        let ahead = 1 + (uniform(rng) * others as f64) as usize;
-        let there = &self.0[(here + ahead) % self.0.len()];
-        let next = there.draw(prior, rng);
-        let density = self.0[here].log_density(now, prior) - there.log_density(&next, prior);
-        Some(Proposal { density, ..Proposal::new(now, next, prior) })
+        if self.0.len() < 2 {
+            return None;
+        }
+        let mixture = |params: &Params| {
+            let alike = self.0.iter().filter(|mode| mode.example.k() == params.k());
+            alike
+                .map(|mode| mode.log_density(params, prior))
+                .reduce(|a, b| a.max(b) + (-(a - b).abs()).exp().ln_1p())
+        };
+        let next = self.0[rng.random_range(0..self.0.len())].draw(prior, rng);
+        Some(Proposal {
+            density: mixture(now)? - mixture(&next)?,
+            ..Proposal::new(now, next, prior)
+        })
     }
 }

@@ -17,6 +17,9 @@ const MAX_STATES: usize = 32;
 /// The share of random-walk steps that tuning aims to accept.
 const ACCEPTANCE: f64 = 0.3;
 
+/// A change this small in the log-likelihood of a few probes is no reason to refuse a jump.
+const SLACK: f64 = 3.0;
+
 pub struct Paper {
     target: Target,
     pilot: Pilot,
@@ -60,6 +63,22 @@ impl Paper {
             (state.params, state.log_likelihood) = (proposal.next, log_likelihood);
         }
         accepted
+    }
+
+    /// Delayed acceptance (Christen & Fox 2005): most jumps are hopeless, and a few probes show it.
+    ///
+    /// The first stage's log ratio changes sign with the direction, and the second divides it out.
+    pub fn screen(
+        &self,
+        now: &Params,
+        proposal: Option<Proposal>,
+        rng: &mut Rng,
+    ) -> Option<Proposal> {
+        let mut proposal = proposal.filter(|proposal| proposal.log_ratio().is_finite())?;
+        let change = self.target.hmm(&proposal.next).glance() - self.target.hmm(now).glance();
+        let first = change - change.clamp(-SLACK, SLACK);
+        proposal.choice -= first;
+        accept(rng, first).then_some(proposal)
     }
 }
 
@@ -107,8 +126,10 @@ impl Model for Paper {
             self.consider(state, proposal, rng)
         });
         state.walked = (k, accepted);
-        self.consider(state, birth_or_death(&state.params, prior, rng), rng);
-        self.consider(state, split_or_combine(&state.params, prior, rng), rng);
+        for jump in [birth_or_death, split_or_combine] {
+            let proposal = self.screen(&state.params, jump(&state.params, prior, rng), rng);
+            self.consider(state, proposal, rng);
+        }
         self.consider(state, self.pilot.jump(&state.params, prior, rng), rng);
     }
 

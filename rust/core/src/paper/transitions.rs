@@ -19,7 +19,7 @@ pub fn weight<S: Simd, R: Real>(simd: S, rate: R, nearness: R::Vector<S>) -> R::
     R::exp2(simd, (nearness * rate).max(splat::<S, R>(simd, R::LEAST_WEIGHT)))
 }
 
-/// One matrix in each lane: Q_ij = `weights[j·k + i]` · `scales[i]`.
+/// One matrix in each lane: Q_ij = `weights[i·k + j]` · `scales[i]`.
 pub struct Transitions<S: Simd, R: Real> {
     rates: Vec<R>,
     pub weights: Vec<R::Vector<S>>,
@@ -40,16 +40,16 @@ impl<S: Simd, R: Real> Transitions<S, R> {
     #[inline(always)]
     pub fn set(&mut self, simd: S, nearness: R::Vector<S>) {
         let (k, one) = (self.scales.len(), splat::<S, R>(simd, 1.0));
-        for (i, scale) in self.scales.iter_mut().enumerate() {
-            let mut sum = one;
-            for (j, &rate) in self.rates[i * k..][..k].iter().enumerate() {
+        for i in 0..k {
+            let (mut sum, rates, weights) =
+                (one, &self.rates[i * k..][..k], &mut self.weights[i * k..][..k]);
+            for j in 0..k {
                 if j != i {
-                    let weight = weight::<S, R>(simd, rate, nearness);
-                    self.weights[j * k + i] = weight;
-                    sum += weight;
+                    weights[j] = weight::<S, R>(simd, rates[j], nearness);
+                    sum += weights[j];
                 }
             }
-            *scale = one / sum;
+            self.scales[i] = one / sum;
         }
     }
 }
@@ -71,7 +71,7 @@ fn unpack<S: Simd>(simd: S, beta: &[f64], nearness: &[f64]) -> Vec<f64> {
         q.set(simd, row(simd, nearness, step));
         for lane in 0..f64::LANES {
             for (i, scale) in q.scales.iter().enumerate() {
-                all.extend((0..k).map(|j| q.weights[j * k + i][lane] * scale[lane]));
+                all.extend((0..k).map(|j| q.weights[i * k + j][lane] * scale[lane]));
             }
         }
     }
