@@ -80,7 +80,7 @@ def start(home: Path, _: float) -> Iterator[str]:
     bare, whole = (min(costs) for costs in zip(*pairs, strict=True))
     yield f"import numpy, polars      {bare}"
     yield f"call, 2,000 probes        {whole}"
-    yield f"  {whole.wall - bare.wall:.3f} s more (target: at most 0.15)"
+    yield f"  {whole.wall - bare.wall:.3f} s more (target: 0.15), {whole.cpu - bare.cpu:.3f} s CPU"
 
 
 def probes(home: Path, fraction: float) -> Iterator[str]:

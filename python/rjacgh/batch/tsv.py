@@ -10,11 +10,11 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from rjacgh.probes import distinct
-
 _DECIMALS = 8
 #: How a spreadsheet's formulas start. Such text, and text with a leading apostrophe, gets one.
-_FORMULA = r"^([=@']|[-+].)"
+_FORMULA = re.compile(r"^([=@']|[-+].)")
+#: Up to here, Python's search takes less time than starting that of polars.
+_FEW_ROWS = 5000
 _COPY_BYTES = 2**22
 _BLOCK_BYTES = 2**26
 
@@ -27,15 +27,15 @@ def write_rows(frame: pl.DataFrame, stream: BinaryIO, exact: Sequence[str] = ())
             rounded = column.to_numpy().round(_DECIMALS) + 0.0
             column = pl.Series(column.name, rounded, nan_to_null=True)
         elif column.dtype == pl.String and _has_formula(column):
-            column = column.str.replace(_FORMULA, "'${1}")
+            column = column.str.replace(_FORMULA.pattern, "'${1}")
         columns.append(column)
     pl.DataFrame(columns).write_csv(stream, separator="\t", include_header=False)
 
 
 def _has_formula(column: pl.Series) -> bool:
-    if column.name == "probe":
-        return column.str.contains(_FORMULA).any()
-    return column.name != "call" and any(re.match(_FORMULA, text) for text in distinct(column))
+    if len(column) > _FEW_ROWS:
+        return column.str.contains(_FORMULA.pattern).any()
+    return any(map(_FORMULA.match, filter(None, set(column.to_list()))))
 
 
 def line(cells: Sequence[Any]) -> bytes:
@@ -50,7 +50,7 @@ def _cell(value: Any) -> Any:
         return str(value).lower()
     if isinstance(value, float):
         return round(value, _DECIMALS) + 0.0 if value == value else None
-    return re.sub(_FORMULA, r"'\1", value) if isinstance(value, str) else value
+    return _FORMULA.sub(r"'\1", value) if isinstance(value, str) else value
 
 
 def records(path: Path) -> Iterator[dict[str, str]]:

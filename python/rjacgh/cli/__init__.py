@@ -14,6 +14,7 @@ exit status:
 """
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -49,10 +50,23 @@ def program() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    status = main()
+    try:
+        if sys.argv[1:] and sys.argv[1] in COMMANDS:
+            _import_for_good(f"rjacgh.cli.{sys.argv[1]}")
+        status = main()
+    except KeyboardInterrupt:
+        status = INTERRUPTED
     if status == INTERRUPTED:
         os._exit(status)  # Without waiting for a thread that is reading a large file.
     sys.exit(status)
+
+
+def _import_for_good(module: str) -> None:
+    """Spare the garbage collector the objects of the libraries, now and at exit."""
+    gc.disable()
+    importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -62,8 +76,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser(words).parse_args(words)
     except SystemExit as stop:
         return int(stop.code or 0)
-    except KeyboardInterrupt:
-        return INTERRUPTED
     with _logging(logging.DEBUG if args.verbose else logging.ERROR if args.quiet else logging.INFO):
         return _run(args)
 
