@@ -49,7 +49,7 @@ def test_recurrent_regions_feed_the_other_commands(run):
     assert run("associate patients.csv --regions peaks.tsv")["q_value"].item() < 0.01
     assert run("expression rna.csv --trans peaks.tsv")["correlation"].item() < -0.8
     matrix = run("matrix --regions peaks.tsv --value p_gain")
-    assert matrix["chr1:41-50"].to_numpy() == pytest.approx(CARRIER, abs=0.01)
+    assert matrix["chr1:41-50"].to_numpy() == pytest.approx(CARRIER * 1, abs=0.01)
 
 
 def test_frequency_and_prec(run):

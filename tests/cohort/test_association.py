@@ -140,3 +140,11 @@ def test_cis_and_trans(cohort, levels):
     ]
     with pytest.raises(InputError, match="genes="):
         cohort.cis(by_gene)
+
+
+def test_expression_with_several_names_and_a_blank_sample(cohort, levels):
+    values = by_name([[None], *levels[1:, 2:3]])
+    expression = pl.DataFrame({"gene_id": ["ENSG01"], "symbol": ["MYC"], **values})
+    with pytest.warns(RjacghWarning, match="no expression values .1.: 's0'"):
+        found = cohort.cis(expression, {"MYC": "1:3000"})
+    assert found.select("gene", "n_samples").rows() == [("MYC", 29)]

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import rjacgh
 from rjacgh import Cohort, InputError
@@ -40,6 +42,7 @@ def test_every_model_answers(model, scope):
     assert cohort.frequency()["gain"].to_numpy() == pytest.approx(mean)
     for table in (cohort.prec_a("gain"), cohort.prec_s("gain"), cohort.recurrent()):
         assert table.select("chrom", "start", "end").rows() == [("1", 41, 55)]
+    assert cohort.regions("chr1:45-50")["call"].to_list() == ["gain"] * 5
     assert cohort.summary().height == cohort.segments()["sample"].n_unique() == 5
 
 
@@ -93,6 +96,30 @@ def test_a_sample_is_silent_where_it_has_no_evidence(make_fit):
     assert cohort.prec_s("gain", min_samples=1)["n_probes"].to_list() == [20, 120]
     found = cohort.matrix({"hole": "1:4M-5M", "far": "1:19M-20M"}).drop("sample")
     assert found.rows() == [(0, 0), (None, 1), (0, None)]
+
+
+def test_an_undetermined_x_is_no_evidence(make_cohort):
+    cohort = make_cohort([[0, 0, 1, 1], [0, 0, 0, 1]], chrom=[1, 1, "X", "X"])
+    vars(cohort["s0"])["undetermined"] = np.array([False, False, True, True])
+    assert cohort.frequency().select("n_samples", "gain").rows()[2:] == [(1, 0), (1, 1)]
+    assert cohort.prec_s("gain", min_samples=1)["samples"].to_list() == [["s1"]]
+    assert cohort.matrix("X:1-9000")["X:1-9000"].to_list() == [None, 0.5]
+
+
+@given(st.integers(0, 2**32))
+def test_frequency_is_that_of_the_nearest_probes(make_fit, seed):
+    rng = np.random.default_rng(seed)
+    # No power of 2 is halfway between two others.
+    places = [np.sort(rng.choice(2 ** np.arange(12), rng.integers(1, 9), False)) for _ in "abc"]
+    gained = [rng.integers(2, size=len(pos)) for pos in places]
+    cohort = Cohort({n: make_fit(y, pos=x) for n, x, y in zip("abc", places, gained, strict=True)})
+    loci = np.unique(np.concatenate(places))
+    nearest = [
+        y[abs(x - loci[:, None]).argmin(axis=1)] for x, y in zip(places, gained, strict=True)
+    ]
+    assert cohort.frequency()["gain"].to_numpy() == pytest.approx(np.mean(nearest, axis=0))
+    assert cohort.prec_a("gain", p=1)["n_probes"].sum() == np.all(nearest, axis=0).sum()
+    assert cohort.recurrent(q=1, shifts=100)["frequency"].is_between(0.6, 1).all()
 
 
 def test_distinct_probes_are_thinned(make_fit):

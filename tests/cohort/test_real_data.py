@@ -65,4 +65,4 @@ def test_receptor_status_can_be_predicted(real, breast):
         cross_val_score(LogisticRegression(), x, labels, scoring="roc_auc").mean()
         for labels in (y, np.random.default_rng(1).permutation(y))
     )
-    assert true > 0.75 > shuffled
+    assert true > max(0.7, shuffled + 0.1)

@@ -15,8 +15,16 @@ def test_subgroups_are_found_and_counted(make_cohort):
     assert np.array_equal(found.consensus, np.equal.outer(truth, truth))
     assert np.count_nonzero(np.diff([truth[int(name[1:])] for name in found.order])) == 2
     metrics = pytest.importorskip("sklearn.metrics")
-    widths = metrics.silhouette_samples(np.sign(levels), truth)
+    scaled = np.sign(levels) / np.sqrt((levels != 0).mean(axis=1, keepdims=True) + 0.02)
+    widths = metrics.silhouette_samples(scaled, truth)
     assert found.table["silhouette"].to_numpy() == pytest.approx(widths, abs=1e-5)
+
+
+def test_what_is_altered_counts_for_more_than_how_much(make_cohort):
+    levels = np.zeros((8, 100))
+    levels[:4, :10], levels[4:, 10:20] = 0.5, -0.5
+    levels[0, 20:50], levels[4, 50:80] = 0.5, 0.5
+    assert make_cohort(levels).subgroups(2).table["subgroup"].to_list() == [1] * 4 + [2] * 4
 
 
 def test_a_doubtful_sample_is_unstable(make_cohort):

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -59,10 +59,11 @@ def associate(
 def cis(
     fits: Mapping[str, Fit], expression: Any, genes: Any, *, value: str, seed: int
 ) -> pl.DataFrame:
-    described, ranks = _expression(expression, list(fits))
+    genes = None if genes is None else keyed(genes)
+    described, ranks = _expression(expression, list(fits), [] if genes is None else genes["name"])
     if genes is not None:
         named = described.select("name").with_row_index("outcome")
-        places = named.join(keyed(genes), on="name", maintain_order="left_right")
+        places = named.join(genes, on="name", maintain_order="left_right")
         lost = named.join(places, on="outcome", how="anti")["name"]
         if places.is_empty():
             raise InputError(f"None of the expression's genes ({listed(lost, 3)}) is in genes.")
@@ -171,8 +172,13 @@ def _slopes(copies: NDArray[np.float32], traits: NDArray[np.float64]) -> NDArray
         return np.asarray((x * y).sum(axis=1) / (x * x).sum(axis=1))
 
 
-def _expression(source: Any, samples: list[str]) -> tuple[pl.DataFrame, NDArray[np.float32]]:
-    """The genes' ``name`` and any positions; and ranks by gene, one row and sample."""
+def _expression(
+    source: Any, samples: list[str], wanted: Iterable[str] = ()
+) -> tuple[pl.DataFrame, NDArray[np.float32]]:
+    """The genes' ``name`` and any positions; and their ranks, as the traits of `Tests`.
+
+    Of several columns of names, that with most of the ``wanted`` ones is taken, or the first.
+    """
     stats = require("scipy.stats", "cohort")
     table, known = _frame(source, "expression"), set(samples)
     first = _labels(table.to_series())
@@ -184,9 +190,9 @@ def _expression(source: Any, samples: list[str]) -> tuple[pl.DataFrame, NDArray[
         roles = columns.find_roles(name for name in table.columns if name.strip() not in known)
         places = [roles[role] for role in ("chrom", "pos", "start", "end") if role in roles]
         rest = table.drop(places).get_columns()
-        label = next((c for c in rest if c.dtype == pl.String and c.name not in known), None)
-        if label is None and rest and rest[0].name not in known:
-            label = rest[0]
+        texts = [c for c in rest if c.dtype == pl.String and c.name not in known]
+        texts = texts or [c for c in rest[:1] if c.name not in known]
+        label = max(texts, key=lambda c: len(set(_labels(c)).intersection(wanted)), default=None)
         if label is None and not places:
             raise InputError("The expression needs a column with the genes' names.")
         name = pl.concat_str(places, separator=":") if label is None else cells.trimmed(label)
@@ -201,6 +207,8 @@ def _expression(source: Any, samples: list[str]) -> tuple[pl.DataFrame, NDArray[
     where = match_samples(samples, names, "expression")
     matched = np.full((len(values), len(samples)), np.nan)
     matched[:, [i is not None for i in where]] = values[:, [i for i in where if i is not None]]
+    blank = np.isnan(matched).all(axis=0) & (len(matched) > 0) & [i is not None for i in where]
+    _report([samples[i] for i in np.flatnonzero(blank)], "samples with no expression values")
     ranks = stats.rankdata(matched, axis=1, nan_policy="omit")
     return described, np.ascontiguousarray(ranks[:, None], np.float32)
 

@@ -16,6 +16,8 @@ from rjacgh.result import Fit
 _MAX_SAMPLES = 10_000
 #: Without ``k``, up to this many subgroups are tried.
 _MAX_CHOSEN = 8
+#: Samples with less than about this share altered are not scaled up, since that is mostly noise.
+_FLAT = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +73,14 @@ def subgroups(
 
 
 def _distances(calls: NDArray[np.float32]) -> Floats:
-    """Between samples: the root mean square difference over the regions that both have."""
+    """Between samples: the root mean square difference over the regions that both have.
+
+    Profiles are first scaled alike. Otherwise the most altered samples lie far from all others,
+    and the clusters tell how much is altered rather than what.
+    """
     known = np.isfinite(calls).astype(np.float64)
     values = np.nan_to_num(calls).astype(np.float64)
+    values /= np.sqrt((values**2).sum(axis=0) / np.maximum(known.sum(axis=0), 1) + _FLAT)
     squares, shared = (values**2).T @ known, known.T @ known
     if not shared.all():
         raise InputError("Two samples have no region in common. Choose regions that all cover.")
