@@ -69,7 +69,7 @@ def region_values(
             "Check the chromosomes and the genome build."
         )
     if void.any():
-        names = listed(regions["name"].filter(pl.Series(void)))
+        names = listed(regions["name"].gather(np.flatnonzero(void)))
         log.warning("No sample has a probe in or near %s; their results are empty.", names)
     return found
 
@@ -107,7 +107,8 @@ def _probes_of(fit: Fit, by_key: dict[str, tuple[Ints, ...]], n: int) -> tuple[I
             nearest = found.probe_at((start[empty] + end[empty]) // 2)
             first[empty], after[empty] = np.maximum(nearest, 0), nearest + 1
         rows[:, index] = found.rows.start + np.stack([first, after])
-    first, after = np.append(0, fit.layout.rows.cumsum())[rows]
+    kept_before = np.append(0, fit.layout.rows.cumsum())
+    first, after = kept_before[rows[0]], kept_before[rows[1]]
     if fit.undetermined is not None:
         after = np.where(fit.undetermined.take(first, mode="clip"), first, after)
     return first, after

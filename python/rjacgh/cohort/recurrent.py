@@ -38,16 +38,16 @@ _FOCAL_MEMBER = 0.1
 _BATCH = 20_000_000
 _DETAILS = pl.Schema(
     {
-        "alteration": pl.String,
-        "frequency": pl.Float64,
-        "q_value": pl.Float64,
-        "kind": pl.String,
-        "score": pl.Float64,
-        "peak": pl.Int64,
-        "wide_start": pl.Int64,
-        "wide_end": pl.Int64,
-        "n_probes": pl.Int64,
-        "n_samples": pl.Int64,
+        "alteration": pl.String(),
+        "frequency": pl.Float64(),
+        "q_value": pl.Float64(),
+        "kind": pl.String(),
+        "score": pl.Float64(),
+        "peak": pl.Int64(),
+        "wide_start": pl.Int64(),
+        "wide_end": pl.Int64(),
+        "n_probes": pl.Int64(),
+        "n_samples": pl.Int64(),
         "samples": pl.List(pl.String),
         "focal_samples": pl.List(pl.String),
     }

@@ -93,7 +93,7 @@ def _by_size(labels: NDArray[np.integer]) -> NDArray[np.int64]:
     _, first, inverse, counts = np.unique(
         labels, return_index=True, return_inverse=True, return_counts=True
     )
-    return np.lexsort((first, -counts)).argsort().take(inverse)
+    return np.asarray(np.lexsort((first, -counts)).argsort()[inverse])
 
 
 def _matched(clusters: NDArray[np.integer], members: NDArray[np.bool_]) -> NDArray[np.int64]:
