@@ -10,7 +10,8 @@ TRUTH = np.repeat([0, 0.4, 0, -0.5, 0], [500, 300, 600, 100, 500])
 def fitted(bias, **covariates):
     values = TRUTH + bias + np.random.default_rng(1).normal(0, 0.1, len(TRUTH))
     table = pl.DataFrame({"log2": values, "chrom": np.arange(2000) // 250, **covariates})
-    return rjacgh.fit(table, covariates=[name for name in covariates if name != "gc"])
+    named = [name for name in covariates if name != "gc"]
+    return rjacgh.fit(table, covariates=named, burn_in=100, draws=80)
 
 
 def errors(fit):
