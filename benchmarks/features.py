@@ -8,6 +8,7 @@ with as many sweeps. A command's baseline also has Python's start with numpy and
 
 "gap" is the time over the baseline, at the worse of the two larger sizes; over 1 is a miss.
 "growth" is the time at the largest size over ten times that at the one before; 1 is linear.
+The small size comes first, so its times include the import of any extra.
 """
 
 import argparse
