@@ -73,7 +73,7 @@ class RFit:
     #: R's ``modelAveraging`` and ``smoothMeans``.
     probabilities: Floats
     means: Floats
-    #: R's scaled distance from each probe to the next.
+    #: R's scaled distance from each probe to the next; -1 where a chromosome ends.
     distances: Floats
     #: The CPU time of ``RJaCGH()``, tuning included.
     seconds: float

@@ -117,6 +117,8 @@ def fit_in_r(table: pl.DataFrame, settings: Settings, extra: Mapping[str, Any]) 
         )
         for part in found.pop("parts")
     ]
+    # At a chromosome's end R leaves -1, 0 or 1, depending on the input.
+    found["distances"][np.diff(arguments["Chrom"], append=0) != 0] = -1
     seconds, version = found.pop("seconds").item(), found.pop("version").item()
     return RFit(table, settings, parts, seconds=seconds, version=version, **found)
 
