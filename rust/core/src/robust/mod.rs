@@ -13,6 +13,8 @@ mod sites;
 mod spacing;
 mod start;
 mod sums;
+#[cfg(test)]
+mod tests;
 mod update;
 
 use blocks::{Block, Openings};

@@ -1,0 +1,1 @@
+//! The sampler against enumeration, a scalar twin, the prior and simulation.
