@@ -33,7 +33,7 @@ def cluster():
 
 
 @pytest.mark.parametrize("kind", ["threads", "spawn", pytest.param("fork", marks=forks)])
-def test_standard_executors(inputs, tmp_path, expected, contents, kind, caplog):
+def test_standard_executors(inputs, tmp_path, expected, contents, kind, caplog, tumours):
     with (inputs / "s0.tsv").open("a") as stream:
         stream.write("s0\tNA\tNA\tNA\t0.5\n")
     with (
@@ -43,7 +43,8 @@ def test_standard_executors(inputs, tmp_path, expected, contents, kind, caplog):
     ) as executor:
         saved = rjacgh.fit_cohort(inputs, out=tmp_path / "out", executor=executor)
         assert caplog.text.count("dropped 1 rows") == 1
-        held = rjacgh.fit_cohort(inputs, executor=executor)
+        mixed = [*sorted(inputs.glob("s[012].tsv")), pl.concat(list(tumours.values())[3:])]
+        held = rjacgh.fit_cohort(mixed, executor=executor)
     assert contents(tmp_path / "out") == expected
     assert held.probes().equals(saved.probes())
 

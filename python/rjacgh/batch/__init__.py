@@ -20,7 +20,7 @@ _MOST_WARNINGS = 5
 
 
 def fit_cohort(
-    data: Any,
+    data: Any = (),
     *,
     out: str | os.PathLike[str] | None = None,
     sample_sheet: Any = None,
@@ -51,7 +51,7 @@ def fit_cohort(
         stay in memory, and past 256 MB in temporary files.
     sample_sheet
         A file or frame with a column ``sample``, and any of ``sex reference_sex purity ploidy
-        baseline min_shift build``.
+        baseline min_shift build``. With a column ``file``, it needs no ``data``.
     sample
         For files, the samples to fit. For a frame or matrix, as in `fit`, or a name per column.
     chrom, pos, start, end, weight

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -61,7 +61,7 @@ def start(
     else:
         work = partial(_perform_there, places, threads, (_PROCESS, _core.__version__))
         ahead = _AHEAD_ON_DISK if places else _AHEAD_IN_MEMORY
-        yield Workers(partial(executor.submit, work), ahead)
+        yield Workers(partial(_send, executor, work), ahead)
 
 
 @contextmanager
@@ -119,6 +119,15 @@ def _fit_on(
 def _forks(executor: Any) -> bool:
     context = getattr(executor, "_mp_context", None)
     return context is not None and context.get_start_method() == "fork"
+
+
+def _send(executor: Executor, work: Callable[[Task], Reply], task: Task) -> "Future[Reply]":
+    """A table that is already here is split here, so that each sample travels once."""
+    if task.origin or task.name is not None:
+        return executor.submit(work, task)
+    future: Future[Reply] = Future()
+    future.set_result((perform(replace(task, settings=None), None, fit_probes, spill=False), []))
+    return future
 
 
 def _perform_there(
