@@ -30,6 +30,7 @@ plugins:
             show_source: false
             show_bases: false
             members_order: source
+            separate_signature: true
 
 nav:
   - index.md

@@ -28,8 +28,8 @@ _SCRIPTS = ("unpack.js", "tables.js", "view.js", "sample.js", "main.js")
 def write_report(fits: Fit | Iterable[Fit] | Cohort, path: str | PathLike[str]) -> Path:
     """Write the report of one sample or of a cohort, and return its path.
 
-    It holds every segment. Past about a million probes in all, each sample's probes are thinned evenly
-    within segments. Needs the extra ``report``.
+    It holds every segment. Past about a million probes in all, each sample's probes are thinned
+    evenly within segments. Needs the extra ``report``.
     """
     plotly = (files(require("plotly", "report")) / "package_data/plotly.min.js").read_text("utf-8")
     if not isinstance(fits, Cohort):

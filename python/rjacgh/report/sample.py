@@ -61,4 +61,5 @@ def _thinned(firsts: NDArray[np.intp], n_probes: int, room: int) -> NDArray[np.i
     counts = np.minimum(sizes, np.maximum(sizes * room // n_probes, _KEPT_PER_SEGMENT))
     rank = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
     spacing = (sizes - 1) / np.maximum(counts - 1, 1)
-    return np.rint(np.repeat(firsts, counts) + rank * np.repeat(spacing, counts)).astype(np.intp)
+    places = np.repeat(firsts, counts) + rank * np.repeat(spacing, counts)
+    return np.asarray(places.round(), np.intp)

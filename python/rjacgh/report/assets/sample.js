@@ -56,7 +56,8 @@ function markers(sample, first, last, [low, high], describe) {
     trace.x.push(sample.x[i]);
     trace.y.push(value < low ? low + inset : value > high ? high - inset : value);
     trace.text.push(describe(i));
-    trace.marker.symbol.push(value < low ? "triangle-down" : value > high ? "triangle-up" : "circle");
+    const symbol = value < low ? "triangle-down" : value > high ? "triangle-up" : "circle";
+    trace.marker.symbol.push(symbol);
   }
   return traces;
 }
@@ -74,7 +75,8 @@ function densities(sample, first, last, [low, high], view) {
   }
   const zmax = Math.max((last - first) / width / 20, 3);
   const grid = { x0: view.left + dx / 2, dx, y0: low + dy / 2, dy, zmin: 0, zmax };
-  return [1, 0, 2, 3].filter((call) => counts[call].some((row) => row.some(Boolean))).map((call) => {
+  const normalFirst = [1, 0, 2, 3].filter((call) => counts[call].some((row) => row.some(Boolean)));
+  return normalFirst.map((call) => {
     const colour = COLOURS[CALLS[call]];
     const colorscale = [[0, `${colour}00`], [0.5 / zmax, `${colour}55`], [1, `${colour}ff`]];
     const look = { colorscale, showscale: false, hoverinfo: "skip", zsmooth: "fast" };
@@ -93,10 +95,11 @@ function sampleFigure(sample, view) {
   const level = view.line(sample.x, sample.level, 1e-3, describe);
   level.line = { color: "#000", width: 1.3, shape: "hvh" };
   const baseline = { x: [view.left, view.right], y: [sample.baseline, sample.baseline] };
-  const dashed = { mode: "lines", hoverinfo: "skip", line: { color: "#444", width: 1, dash: "dot" } };
+  const line = { color: "#444", width: 1, dash: "dot" };
+  const dotted = { ...baseline, line, mode: "lines", hoverinfo: "skip" };
   const look = { fixedrange: true, zeroline: false, gridcolor: "#f0f0f0" };
   return {
-    traces: [...probes, { ...baseline, ...dashed }, level, ...view.mirrored(sample, describe, "y2")],
+    traces: [...probes, dotted, level, ...view.mirrored(sample, describe, "y2")],
     axes: {
       yaxis: { ...look, domain: [0.3, 1], range: limits, title: { text: "Log2 ratio" } },
       yaxis2: {
@@ -113,6 +116,7 @@ function sampleFigure(sample, view) {
 async function showSample(sample, view) {
   byId("sample").hidden = false;
   showFindings(byId("findings"), sample.findings);
+  byId("undetermined").hidden = !sample.call.includes(CALLS.indexOf("undetermined"));
   byId("thinned").textContent =
     sample.x.length < sample.n_probes
       ? `To keep the file small, ${whole(sample.x.length)} of ${whole(sample.n_probes)} probes ` +

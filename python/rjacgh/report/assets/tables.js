@@ -26,7 +26,7 @@ function showFindings(list, findings) {
 
 /**
  * Fill `box` with a table that sorts by any heading, and calls `choose(row)` on a click.
- * A column is {key, title, format (for numbers), sortKey, coloured}; one without values is left out.
+ * A column is {key, title, format (for numbers), sortKey, coloured}. Empty ones are left out.
  */
 function showTable(box, columns, rows, choose) {
   box.className = "table";

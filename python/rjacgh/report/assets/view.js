@@ -92,7 +92,8 @@ class GenomeView {
     this.where.value = `${this.placeOf(this.left + 1)} to ${this.placeOf(this.right - 1)}`;
     const { traces, axes } = this.figure(this);
     const { borders } = this.axis;
-    const isWide = (_, i) => borders[first + i + 1] - borders[first + i] > (this.right - this.left) / 500;
+    const narrow = (this.right - this.left) / 500;
+    const isWide = (border, i) => border - borders[first + i] > narrow;
     const inner = borders.slice(first + 1, last + 1).filter(isWide);
     const layout = {
       ...axes,
@@ -139,7 +140,8 @@ class GenomeView {
     const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
     const name = literal(this.axis.labels[this.chromosome]);
     const ticks = { tickvals: [], ticktext: [], title: { text: `Chromosome ${name} (Mb)` } };
-    for (let p = step * Math.ceil((this.left - origin) / step); p + origin <= this.right; p += step) {
+    const first = step * Math.ceil((this.left - origin) / step);
+    for (let p = first; p + origin <= this.right; p += step) {
       ticks.tickvals.push(p + origin);
       ticks.ticktext.push(String(p / 1e6));
     }
