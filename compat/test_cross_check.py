@@ -125,3 +125,12 @@ def test_the_command_refuses(steps, tmp_path, capsys, monkeypatch, options, mess
     pl.concat([steps(), steps(2, "b")]).write_csv("in.csv")
     assert main(["validate", "in.csv", *options.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_underflow_is_put_down_to_r(recorded, steps):
+    # Three states cannot reach all these outliers, and the cap stops the variance from doing so.
+    probes = steps(height=0)
+    probes = probes.with_columns(probes["log2"].clone().scatter([20, 60, 100], [9.9, -4.9, 4.9]))
+    result = recorded("outliers", probes, priors={"max_variance": 0.002})
+    assert result.passed, str(result)
+    assert verdicts(result)["log-likelihood"] == "R defect"

@@ -56,10 +56,11 @@ def distances(ours: Fit, r: RFit, moved: bool) -> Check:
     return Check("distances", *medians, difference, 1e-12, verdict, note)
 
 
-def likelihoods(r: RFit, y: Floats) -> Check:
+def likelihoods(runs: list[RFit], y: Floats) -> Check:
     """Our log-likelihood at parameters that R drew, against the one that R stored with them."""
     rows = [
         (_model(model, i).log_likelihood(y, r.distances[:-1]), model.log_likelihood[i], model, i)
+        for r in runs
         for model in r.parts[0].models.values()
         for i in np.unique(np.linspace(0, len(model.levels) - 1, 25).astype(int))
     ]

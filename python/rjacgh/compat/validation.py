@@ -93,21 +93,18 @@ def cross_check(
         priors = dataclasses.replace(settings.priors, k=(0,) * (k - 1) + (1,))
         return _fit(table, dataclasses.replace(settings, k_max=None, priors=priors))
 
+    fixed = fit_at(int(np.bincount(ours.draws.k[:, 0]).argmax()))
+    r_fixed = fit_in_r(r_table, theirs, held_at(fixed, r_k_max(settings)))
     y = table["log2"].to_numpy()
     exact = [
         checks.distances(ours, r, r_table is not table),
-        checks.likelihoods(r, y),
+        checks.likelihoods([r, r_fixed], y),
         checks.viterbi_paths(r, y),
     ]
     excuse = next((row.note for row in exact if row.verdict == checks.DEFECT), None)
-    fixed = fit_at(int(np.bincount(ours.draws.k[:, 0]).argmax()))
-    r_fixed = fit_in_r(r_table, theirs, held_at(fixed, r_k_max(settings)))
-    underflow = checks.likelihoods(r_fixed, y)
     rows = [
         *exact,
-        *checks.parameters(
-            fixed, r_fixed, underflow.note if underflow.verdict == checks.DEFECT else excuse
-        ),
+        *checks.parameters(fixed, r_fixed, excuse),
         checks.number_of_states(ours, r),
         checks.calls(ours, r, fit_at, excuse),
         checks.times(seconds, ours, r, 2 * r_sweeps),
