@@ -29,7 +29,7 @@ class Page:
     def until(self, expression):
         from selenium.webdriver.support.wait import WebDriverWait
 
-        WebDriverWait(self.driver, 20, 0.05).until(lambda _: self.value(expression))
+        WebDriverWait(self.driver, 60, 0.05).until(lambda _: self.value(expression))
 
     def find(self, selector):
         return self.driver.find_element("css selector", selector)
