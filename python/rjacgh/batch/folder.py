@@ -48,8 +48,9 @@ def open_folder(out: Path, plan: Plan, force: bool) -> Iterator["Folder"]:
             yield folder
             folder.finish()
         except OSError as error:
-            if error.errno and error.filename is None:
-                error.filename = str(out)
+            # Neither a failed write nor polars, which gives only text, says which file it was.
+            if error.filename is None and (error.errno or "(os error" in str(error)):
+                error.strerror, error.filename = error.strerror or str(error), str(out)
             raise
 
 
