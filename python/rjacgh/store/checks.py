@@ -22,6 +22,7 @@ _FIRST_COLUMNS = [
 ]
 _TEXT_NOTES = ("sex_evidence", "x_status", "y_status", "covariates")
 _NUMBER_NOTES = ("x_shift", "covariate_sd")
+_SCALARS = ("log_likelihood", "sigma", "rate", "correlation", "outlier_rate")
 _LEAST_DRAWS = 4
 _LARGEST = 1e100
 
@@ -42,6 +43,7 @@ def _check_notes(notes: dict[str, Any]) -> None:
         and all(type(notes.get(name, 0.0)) is float for name in _NUMBER_NOTES)
         and {notes.get("sex"), notes.get("reference_sex")} <= {*CHOICES["sex"], None}
         and ("x_shift" in notes) == (notes.get("x_status") in ("adjusted", "undetermined"))
+        and (notes.get("sex_evidence") or not notes.keys() & {"x_status", "y_status"})
         and ("covariates" in notes) == ("covariate_sd" in notes),
         "its notes are wrong",
     )
@@ -102,7 +104,7 @@ def _check_states(draws: Draws, layout: Layout, settings: Settings) -> None:
         len(draws.levels) == len(draws.sds) == k.sum()
         and len(draws.transition) == (k if settings.model == "robust" else k * k).sum()
         and all(isinstance(name, str) for name in names)
-        and names[:1] == ["log_likelihood"]
+        and set(names) >= set(_SCALARS if settings.model == "robust" else _SCALARS[:2])
         and len(draws.scalars) == len(k) * len(names)
         and len(draws.outliers) == len(layout.values),
         "its parameters differ in number",
