@@ -76,18 +76,7 @@ impl Labelling {
             anchor.free || peak.level.abs() <= rule.min_shift.unwrap_or(0.0).max(threshold::WAVY)
         });
         let fallback = Peak { level: if anchor.free { anchor.median } else { 0.0 }, share: 0.0 };
-        let mut normal = allowed.min_by(nearest).copied().unwrap_or(fallback);
-        // Smoothing lets close neighbours pull a mode aside. The levels around it place it better.
-        let near = || {
-            levels
-                .iter()
-                .zip(&held)
-                .filter(|(level, _)| (*level - normal.level).abs() < 0.75 * POOL)
-        };
-        let inside: f64 = near().map(|(_, held)| held).sum();
-        if normal.share > 0.0 && inside > 0.5 * normal.share * held.iter().sum::<f64>() {
-            normal.level = near().map(|(level, held)| level * held).sum::<f64>() / inside;
-        }
+        let normal = allowed.min_by(nearest).copied().unwrap_or(fallback);
         let baseline = rule.baseline.unwrap_or(normal.level);
         let min_shift = rule.min_shift.unwrap_or_else(|| {
             threshold::min_shift(data, paths.average(levels, 0..paths.n_draws()), baseline)

@@ -132,7 +132,7 @@ pub fn middle(a: f64, b: f64, c: f64) -> f64 {
 ///
 /// Ties say nothing of the noise in rounded or imputed data. Where they are the rule, half the
 /// typical step between unequal neighbours stands in, unless such steps are rare enough to be real.
-fn noise_scale(values: &[f64]) -> f64 {
+pub fn noise_scale(values: &[f64]) -> f64 {
     let pairs = values.windows(2).step_by(values.len() / SAMPLE + 1);
     let all = pairs.len();
     let mut steps: Vec<f64> =

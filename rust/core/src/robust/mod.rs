@@ -15,31 +15,40 @@ mod start;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod tuning;
 mod update;
+mod windows;
 
 use blocks::{Block, Openings};
 use data::{Data, START};
 use filter::{Filter, Kernel};
 use jumps::{Jump, Jumps};
 use mixture::Mixture;
-use params::{Correlation, MAX_STATES, Params, State, total_weight};
+use params::{Params, State, total_weight};
 use path::Path;
 pub use prior::Options;
-use prior::{Prior, REACH};
+use prior::Prior;
 use sites::Sites;
 use sums::{Prefix, Sums};
 use update::Totals;
+use windows::Windows;
 
 use crate::chain::{Model, Pace};
 use crate::draws::Draw;
 use crate::error::Result;
-use crate::mcmc::{Rng, accept, uniform};
+use crate::mcmc::{Rng, accept};
 use crate::observations::Observations;
 use crate::simd::Level;
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |x| x.parse().unwrap())
-}
+/// Sweeps between aimed jumps, between updates of the spreads and λ, and between those of φ, which
+/// read every probe.
+const AIM_EVERY: usize = 4;
+const SPREADS_EVERY: usize = 2;
+const CORRELATION_EVERY: usize = 16;
+/// Jumps wait this many sweeps, while the levels settle and the segments form.
+const SETTLING: usize = 5;
+/// The fewest and the most jumps in a sweep. Long segments make them cheap beside the filter.
+const JUMPS: (usize, usize) = (4, 40);
 
 pub struct Robust {
     data: Data,
@@ -47,7 +56,6 @@ pub struct Robust {
     sites: Sites,
     crowded: Vec<f64>,
     level: Level,
-    knobs: [f64; 10],
 }
 
 /// One chain's position, and its working memory.
@@ -70,22 +78,10 @@ pub struct Walker {
 impl Robust {
     pub fn new(input: &Observations, options: &Options, level: Level) -> Result<Self> {
         let data = Data::new(input, options.level_mean, options.noise_sd);
-        let sites = Sites::new(&data);
-        let prior = Prior::new(&data, sites.furthest(), options)?;
-        let knobs = [
-            knob("JUMPS", 4.0),
-            knob("SLOW", 16.0),
-            knob("FLOOR", 0.02),
-            knob("CHANGE", 8.0),
-            knob("OUTLIER", 2.0),
-            knob("AIMED", 4.0),
-            knob("FAST", 2.0),
-            knob("REOPEN", 1.0),
-            knob("WAIT", 5.0),
-            knob("FIRST", 0.08),
-        ];
-        let crowded = start::crowded_levels(&data, &prior);
-        Ok(Self { data, prior, sites, crowded, level, knobs })
+        let (sites, windows) = rayon::join(|| Sites::new(&data), || Windows::new(&data));
+        let prior = Prior::new(&data, sites.furthest(), windows.waves(data.noise), options)?;
+        let crowded = windows.crowded_levels(prior.level_gap);
+        Ok(Self { data, prior, sites, crowded, level })
     }
 
     /// A walker at `params`, with a segment for each chromosome and every probe open.
@@ -112,38 +108,10 @@ impl Robust {
         }
     }
 
-    /// Opens probes most often where the current parameters leave the path in doubt.
     fn aim_openings(&self, walker: &mut Walker) {
-        // Smoothing in overlapping windows bounds the memory, and is close enough for a proposal.
-        const WINDOW: usize = 1024;
-        const MARGIN: usize = 64;
-        let (data, n) = (&self.data, self.data.n_probes());
-        let kernel = Kernel::new(data, &walker.params, &walker.params.states);
-        let mut marginals = Vec::new();
-        for first in (0..n).step_by(WINDOW) {
-            let probes = first.saturating_sub(MARGIN)..n.min(first + WINDOW + MARGIN);
-            walker.blocks.clear();
-            walker
-                .blocks
-                .extend(probes.clone().map(|t| Block::new(data, &walker.prefix, t, t + 1, 1.0)));
-            walker.blocks[0].class = START;
-            marginals.resize(probes.len(), filter::Smoothed { change: 0.0, outlier: 0.0 });
-            walker
-                .filter
-                .smooth(&kernel, &walker.blocks, |index, smoothed| marginals[index] = smoothed);
-            for t in first..n.min(first + WINDOW) {
-                let at = |back: usize| marginals[(t - probes.start).saturating_sub(back)];
-                // A run of outliers can claim a new state only if the probe after it is open.
-                let after_run = at(1).outlier * at(2).outlier;
-                walker.openings.set(
-                    t,
-                    self.knobs[2] as f32
-                        + self.knobs[3] as f32 * at(0).change
-                        + self.knobs[4] as f32 * (at(0).outlier + after_run),
-                );
-            }
-        }
-        walker.blocks.clear();
+        let Walker { params, prefix, filter, openings, .. } = walker;
+        let kernel = Kernel::new(&self.data, params, &params.states);
+        tuning::open_doubts(&self.data, prefix, &kernel, filter, openings);
     }
 
     fn jumps(&self, params: &Params) -> Jumps<'_> {
@@ -154,9 +122,7 @@ impl Robust {
     /// A new path. With `jump`, an aimed jump comes first, with the path summed out.
     fn redraw_path(&self, walker: &mut Walker, jump: bool, rng: &mut Rng) {
         let Walker { params, path, prefix, blocks, filter, proposed, .. } = walker;
-        if blocks.is_empty() || walker.sweeps.is_multiple_of(self.knobs[7] as usize) {
-            walker.openings.draw(self.level, &self.data, prefix, path, rng, blocks);
-        }
+        walker.openings.draw(self.level, &self.data, prefix, path, rng, blocks);
         let mut kernel = Kernel::new(&self.data, params, &params.states);
         if jump
             && let Some(ratio) =
@@ -179,9 +145,8 @@ impl Robust {
         let Walker { params, mixture, proposed, .. } = walker;
         mixture.load(&walker.segments, params.sigma);
         let (jumps, mut now) = (self.jumps(params), mixture.log_likelihood(&params.states));
-        for jump in [Jump::BirthDeath, Jump::SplitCombine].into_iter().cycle().take(
-            (self.data.n_probes() / (8 * walker.segments.len())).clamp(self.knobs[0] as usize, 40),
-        ) {
+        let count = (self.data.n_probes() / (8 * walker.segments.len())).clamp(JUMPS.0, JUMPS.1);
+        for jump in [Jump::BirthDeath, Jump::SplitCombine].into_iter().cycle().take(count) {
             let Some(ratio) = jumps.propose(jump, &params.states, proposed, rng) else { continue };
             let next = mixture.log_likelihood(proposed);
             if accept(rng, next - now + ratio.total()) {
@@ -195,7 +160,7 @@ impl Robust {
     fn update_correlation(&self, walker: &mut Walker, rng: &mut Rng) {
         update::correlation(&mut walker.params, &self.prior, &self.data, &walker.path, rng);
         walker.prefix.rebuild(&self.data, &walker.params.correlation);
-        walker.blocks.clear();
+
         walker.path.reduce(&self.data, &walker.prefix, &mut walker.segments);
     }
 }
@@ -206,26 +171,19 @@ impl Model for Robust {
     type State = Walker;
 
     fn pace(&self) -> Pace {
-        Pace {
-            burn_in: knob("BURN", 40.0) as usize,
-            sweeps: knob("SWEEPS", if self.data.n_probes() > 20000 { 72.0 } else { 120.0 })
-                as usize,
-            thin: knob("THIN", 1.0) as usize,
-        }
+        // In dense data, a smaller share of the probes is in doubt.
+        let sweeps = if self.data.n_probes() > 20_000 { 72 } else { 120 };
+        Pace { burn_in: 40, sweeps, thin: 1 }
     }
 
     fn start(&self, rng: &mut Rng) -> Walker {
         let mut walker = self.walker(start::params(&self.prior, &self.sites, &self.crowded, rng));
-        // Until smoothing can do better, open large steps, and enough other probes to find the rest.
-        for (t, pair) in self.data.probes.windows(2).enumerate().take(self.data.n_probes() - 1) {
-            let is_step = f64::from((pair[1].y - pair[0].y).abs()) > 3.5 * self.data.noise;
-            walker.openings.set(t + 1, if is_step { 1.0 } else { self.knobs[9] as f32 });
-        }
+        tuning::open_steps(&self.data, &mut walker.openings);
         walker
     }
 
     fn tune(&self, walker: &mut Walker, rng: &mut Rng, done: usize, burn_in: usize) {
-        if done.is_power_of_two() {
+        if matches!(done, 2 | 6) {
             self.update_correlation(walker, rng);
         }
         if done == burn_in / 2 {
@@ -239,10 +197,9 @@ impl Model for Robust {
 
     fn sweep(&self, walker: &mut Walker, rng: &mut Rng) {
         walker.sweeps += 1;
-        let due = |period: f64| walker.sweeps.is_multiple_of(period as usize);
-        let (slow, aimed, fast) = (due(self.knobs[1]), due(self.knobs[5]), due(self.knobs[6]));
-        self.redraw_path(walker, aimed, rng);
-        if walker.sweeps > self.knobs[8] as usize {
+        let sweeps = walker.sweeps;
+        self.redraw_path(walker, sweeps.is_multiple_of(AIM_EVERY), rng);
+        if sweeps > SETTLING {
             self.jump_on_segments(walker, rng);
         }
 
@@ -253,11 +210,11 @@ impl Model for Robust {
         update::weights(params, &totals, rng);
         update::sigma(params, prior, &totals, rng);
         update::outlier_rate(params, prior, &self.data, &walker.path, rng);
-        if fast {
+        if sweeps.is_multiple_of(SPREADS_EVERY) {
             update::spreads(params, &totals, rng);
             update::rate(params, prior, &self.data, &walker.path, rng);
         }
-        if slow {
+        if sweeps.is_multiple_of(CORRELATION_EVERY) {
             update::common_sigma(params, prior, rng);
             self.update_correlation(walker, rng);
         }
@@ -290,15 +247,6 @@ impl Model for Robust {
     }
 
     fn outliers(&self, walker: Walker) -> Option<Vec<f32>> {
-        if knob("VERBOSE", 0.0) > 0.0 {
-            eprintln!(
-                "blocks {} segs {} outl {} of {}",
-                walker.blocks.len(),
-                walker.segments.len(),
-                walker.path.outliers.len(),
-                self.data.n_probes()
-            );
-        }
         Some(walker.flagged.into_iter().map(|count| count as f32 / walker.records as f32).collect())
     }
 }

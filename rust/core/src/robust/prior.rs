@@ -11,7 +11,13 @@ use crate::mcmc::log_normal_density;
 /// The support of the uniform prior on `Correlation::reach`.
 pub const REACH: Range<f64> = -4.0..16.0;
 
-static TAU0: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| super::knob("TAU0", 0.02));
+/// p(k + 1)/p(k). Under a flat prior, a profile of few segments collects empty states.
+const K_DECAY: f64 = 0.75;
+/// The default δ. Levels packed at δ lie midway from the usual threshold, and so do those packed at
+/// twice δ, which is used where waves have an sd over `STRONG_WAVES`: finer levels would follow them.
+const LEVEL_GAP: f64 = 0.1;
+const STRONG_WAVES: f64 = 0.075;
+
 /// Priors that the user sets. The rest have defaults, or come from the data.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -45,15 +51,17 @@ pub struct Prior {
 }
 
 impl Prior {
-    pub fn new(data: &Data, furthest: f64, options: &Options) -> Result<Self> {
+    pub fn new(data: &Data, furthest: f64, waves: f64, options: &Options) -> Result<Self> {
         let k = options.k.clone().unwrap_or_else(|| {
-            (0..options.k_max.unwrap_or(16))
-                .map(|k| super::knob("KDECAY", 0.75).powi(k as i32))
-                .collect()
+            (0..options.k_max.unwrap_or(16)).map(|k| K_DECAY.powi(k as i32)).collect()
         });
         ensure(k.len() <= MAX_STATES && k.iter().any(|&p| p > 0.0), "k_max must be from 1 to 32")?;
 
-        let level_gap = options.level_gap.unwrap_or(super::knob("GAP", 0.1));
+        let level_gap = options.level_gap.unwrap_or(if waves > STRONG_WAVES {
+            2.0 * LEVEL_GAP
+        } else {
+            LEVEL_GAP
+        });
         // Wide enough for the data, and for k_max levels in a row.
         let packed = Step::new(0.5 * level_gap * (k.len() - 1) as f64).above(0.0);
         let level_sd = options.level_sd.unwrap_or((furthest / 3.0).max(packed / 2.0).max(0.5));
@@ -70,10 +78,9 @@ impl Prior {
             level_gap,
             gap,
             noise: data.noise,
-            outlier_odds: options.outlier_odds.unwrap_or(super::knob("ODDS", 200.0)),
+            outlier_odds: options.outlier_odds.unwrap_or(200.0),
             max_correlation: options.max_correlation.unwrap_or(0.9),
-            rate: options.redraws.unwrap_or(super::knob("REDRAWS", 20.0))
-                / data.total_distance.max(1.0),
+            rate: options.redraws.unwrap_or(20.0) / data.total_distance.max(1.0),
         })
     }
 
@@ -102,7 +109,7 @@ impl Prior {
     /// The sd of ξ. Noise near the centre is tied to the common value, so that no state there
     /// can soak up outliers; in deep losses and amplifications it is nearly free.
     pub fn spread_sd(level: f64) -> f64 {
-        (*TAU0 + 0.3 * level * level).min(2.0)
+        (0.02 + 0.3 * level * level).min(2.0)
     }
 
     pub fn log_spread(spread: f64, level: f64) -> f64 {

@@ -4,53 +4,13 @@
 //! dividing them among states for another. Those start near the crowded parts of the data. Their
 //! exact places, the number and places of all other levels, and the other parameters are random.
 
-use super::data::{Data, VALUE_RANGE};
 use super::params::{Correlation, MAX_STATES, Params, State};
 use super::prior::{Prior, REACH};
 use super::sites::Sites;
-use super::spacing::Step;
 use crate::mcmc::{Rng, uniform};
 
-/// Probes are averaged in windows whose means have about this standard error.
-const RESOLUTION: f64 = 0.04;
-const CELL: f64 = 0.01;
-/// A level is crowded if about this many probes lie within the resolution of it.
-const CROWD: f64 = 300.0;
-
-/// The crowded levels, the most crowded first, with room between them to move.
-pub fn crowded_levels(data: &Data, prior: &Prior) -> Vec<f64> {
-    let window = (data.noise / RESOLUTION).powi(2).clamp(4.0, 200.0) as usize;
-    let mut counts = vec![0.0; ((VALUE_RANGE.1 - VALUE_RANGE.0) / CELL) as usize + 2];
-    for probes in data.probes.chunks(window) {
-        let (sum, count) = probes.iter().fold((0.0, 0.0), |(sum, count), probe| {
-            (sum + probe.y, count + f32::from(probe.root > 0.0))
-        });
-        if 2.0 * count > window as f32 {
-            counts[((f64::from(sum / count) - VALUE_RANGE.0) / CELL + 0.5) as usize] +=
-                f64::from(count);
-        }
-    }
-    let reach = (RESOLUTION / CELL) as usize;
-    let near = |cells: &[f64]| {
-        cells
-            .iter()
-            .enumerate()
-            .map(|(i, count)| count * (1.0 - i.abs_diff(reach) as f64 / (reach + 1) as f64))
-            .sum()
-    };
-    let crowds = counts.windows(2 * reach + 1).map(near).zip(reach..);
-    let mut crowds: Vec<(f64, usize)> =
-        crowds.filter(|(crowd, _)| *crowd >= super::knob("CROWD", CROWD)).collect();
-    crowds.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (apart, mut levels) =
-        (Step::new(prior.level_gap.max(0.05) + super::knob("APART", 0.02)), Vec::new());
-    for level in crowds.into_iter().map(|(_, cell)| VALUE_RANGE.0 + cell as f64 * CELL) {
-        if !levels.iter().any(|other| (apart.below(level)..apart.above(level)).contains(other)) {
-            levels.push(level);
-        }
-    }
-    levels
-}
+/// How far a level may start from a crowded one.
+const JITTER: f64 = 0.01;
 
 pub fn params(prior: &Prior, sites: &Sites, crowded: &[f64], rng: &mut Rng) -> Params {
     let mut within = |factor: f64| factor.powf(2.0 * uniform(rng) - 1.0);
@@ -79,7 +39,7 @@ fn states(prior: &Prior, sites: &Sites, crowded: &[f64], sigma: f64, rng: &mut R
         }
     };
     for level in crowded.iter().chain(&[0.0]).take(prior.k_max() - prior.k_max() / 4) {
-        add(&mut states, level + CELL * (2.0 * uniform(rng) - 1.0));
+        add(&mut states, level + JITTER * (2.0 * uniform(rng) - 1.0));
     }
     let at_random = 2 + (6.0 * uniform(rng)) as usize;
     for attempt in 0..MAX_STATES {
@@ -91,7 +51,7 @@ fn states(prior: &Prior, sites: &Sites, crowded: &[f64], sigma: f64, rng: &mut R
         level.inspect(|&level| add(&mut states, level));
     }
     while !prior.allows_k(states.len()) {
-        let level = prior.gap.above(states[states.len() - 1].level) + CELL;
+        let level = prior.gap.above(states[states.len() - 1].level) + JITTER;
         add(&mut states, level);
     }
     states
