@@ -21,7 +21,7 @@ K_MAX = 6
 #: Values further than this below and above their median are fitted as if they lay at the limit.
 LIMITS = (-5.0, 10.0)
 #: The sd that the band of normal values assumes where the values are constant.
-USUAL_SD = 0.1
+USUAL_SD = 0.25
 
 _erfc = np.vectorize(math.erfc, otypes=[np.float64])
 
@@ -77,10 +77,15 @@ def scaled_gaps(layout: Layout, settings: Settings) -> Floats:
     return x
 
 
+def limits(values: Floats) -> tuple[float, float]:
+    """The lowest and the highest value that is fitted as it is."""
+    median = float(np.nanmedian(values))
+    return median + LIMITS[0], median + LIMITS[1]
+
+
 def limited(values: Floats) -> Floats:
     """The values as they are fitted."""
-    low, high = np.nanmedian(values) + np.array(LIMITS)
-    return np.asarray(values.clip(low, high))
+    return np.clip(values, *limits(values))
 
 
 def sample(job: Job) -> dict[str, Any]:
@@ -97,7 +102,9 @@ def sample(job: Job) -> dict[str, Any]:
         )
     scaled = SimpleNamespace(**vars(layout) | {"values": limited(layout.values), "gaps": x})
     k = settings.priors.k or (1.0,) * (settings.k_max or K_MAX)
-    return _core.sample_paper(SimpleNamespace(**vars(job) | {"layout": scaled}), k)
+    return _core.sample_paper(
+        SimpleNamespace(**vars(job) | {"layout": scaled}), k, limits(layout.values)
+    )
 
 
 def tail_labels(draws: Draws, layout: Layout, settings: Settings) -> tuple[Floats, Floats]:

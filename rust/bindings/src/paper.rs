@@ -43,12 +43,16 @@ struct PriorsArg {
 }
 
 #[pyfunction]
-fn sample_paper<'py>(job: Bound<'py, PyAny>, k: Vec<f64>) -> PyResult<Bound<'py, PyDict>> {
+fn sample_paper<'py>(
+    job: Bound<'py, PyAny>,
+    k: Vec<f64>,
+    limits: (f64, f64),
+) -> PyResult<Bound<'py, PyDict>> {
     let SettingsArg { model, seed, equal_variance, priors } = job.getattr("settings")?.extract()?;
     let PriorsArg { level_mean, level_sd, max_variance } = priors;
     let (cran, level) = (model == "cran", level()?.1);
     let equal_variance = equal_variance.unwrap_or(cran);
-    let options = Options { cran, equal_variance, k, level_mean, level_sd, max_variance };
+    let options = Options { cran, equal_variance, k, level_mean, level_sd, max_variance, limits };
     sample(&job.extract::<Job>()?, |data| Paper::new(data, &options, level, seed))
 }
 

@@ -12,7 +12,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rand::RngExt;
 
-use super::lanes::{Lanes, Product, Real, row, splat};
+use super::lanes::{Lanes, Product, Real, exp2, row, splat};
 use super::params::Params;
 use super::transitions::Transitions;
 use crate::draws::Run;
@@ -56,8 +56,8 @@ impl<R: Real> Hmm<'_, R> {
         self.trace_back(&sources)
     }
 
-    /// A draw from the posterior of the path.
-    pub fn draw_path(&self, rng: &mut Rng) -> Vec<Run> {
+    /// The log-likelihood, and a draw from the posterior of the path.
+    pub fn draw_path(&self, rng: &mut Rng) -> (f64, Vec<Run>) {
         let slots = self.lanes.values.len();
         let mut halves = vec![0u32; slots];
         for pair in halves.chunks_exact_mut(2) {
@@ -71,8 +71,8 @@ impl<R: Real> Hmm<'_, R> {
         };
         let uniforms: Vec<R> = halves.into_iter().map(uniform).collect();
         let mut sources = vec![0; slots * self.params.k()];
-        self.filter(Routes::Drawn(&mut sources, &uniforms), self.lanes.steps);
-        self.trace_back(&sources)
+        let log = self.filter(Routes::Drawn(&mut sources, &uniforms), self.lanes.steps);
+        (self.lanes.constant + log, self.trace_back(&sources))
     }
 
     fn filter(&self, routes: Routes<R>, steps: usize) -> f64 {
@@ -81,22 +81,26 @@ impl<R: Real> Hmm<'_, R> {
 
     fn trace_back(&self, sources: &[u8]) -> Vec<Run> {
         let (steps, stride) = (self.lanes.steps, self.params.k() * R::LANES);
-        let source = |lane: usize, step: usize, state: u8| {
-            sources[step * stride + usize::from(state) * R::LANES + lane]
+        let place = |probe: usize, state: u8| {
+            probe % steps * stride + usize::from(state) * R::LANES + probe / steps
         };
         let (mut runs, mut state) = (Vec::new(), 0);
         for chromosome in self.lanes.offsets.windows(2).rev() {
-            let end = chromosome[1] as usize;
-            let (mut lane, mut step) = (end / steps, end % steps);
-            state = source(lane, step, state);
-            runs.push(Run { end: chromosome[1], state: state.into() });
-            for probe in (chromosome[0] + 1..chromosome[1]).rev() {
-                (lane, step) = if step == 0 { (lane - 1, steps - 1) } else { (lane, step - 1) };
-                let before = source(lane, step, state);
-                if before != state {
-                    state = before;
-                    runs.push(Run { end: probe, state: state.into() });
+            let (first, mut probe) = (chromosome[0] as usize, chromosome[1] as usize);
+            while probe > first {
+                // `probe` is in `state`. Look back along its lane for where that was entered.
+                let (here, most) = (place(probe, state), (probe % steps).min(probe - first - 1));
+                let ends = probe == chromosome[1] as usize;
+                let mut back = 0;
+                while !ends && back < most && sources[here - back * stride] == state {
+                    back += 1;
                 }
+                let before = sources[here - back * stride];
+                if ends || before != state {
+                    state = before;
+                    runs.push(Run { end: (probe - back) as u32, state: state.into() });
+                }
+                probe -= back + 1;
             }
         }
         runs.reverse();
@@ -177,7 +181,8 @@ impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
     /// Filters some steps, and returns what they add to the log-likelihood.
     #[inline(always)]
     fn advance(&mut self, steps: Range<usize>, routes: &mut Routes<R>) -> f64 {
-        let (simd, k, lanes) = (self.simd, self.emissions.len(), self.lanes);
+        let (simd, lanes, emissions, k) =
+            (self.simd, self.lanes, &self.emissions, self.emissions.len());
         let (zero, one) = (splat::<S, R>(simd, 0.0), splat::<S, R>(simd, 1.0));
         let (filtered, rest) = self.rows.split_at_mut(k);
         let (leaving, densities) = rest[..2 * k].split_at_mut(k);
@@ -195,7 +200,7 @@ impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
             let observed = weight.simd_gt(zero).select(one, zero);
             let mut highest = splat::<S, R>(simd, f64::NEG_INFINITY);
             for j in 0..k {
-                let (density, state) = (&mut densities[j], &self.emissions[j]);
+                let (density, state) = (&mut densities[j], &emissions[j]);
                 let residual = value - state.mean;
                 let square = residual * residual;
                 *density = square.mul_add(weight * state.curvature, observed * state.peak);
@@ -205,14 +210,19 @@ impl<'a, S: Simd, R: Real> Filter<'a, S, R> {
                 highest = highest.max(*density);
             }
 
+            for j in 0..k {
+                densities[j] = exp2::<S, R>(simd, densities[j] - highest, R::LEAST_DENSITY);
+            }
+
             let scales = &self.transitions.scales[..k];
             for i in 0..k {
                 leaving[i] = filtered[i] * (scale * scales[i]);
             }
             let mut total = zero;
             for j in 0..k {
-                let arriving = routes.combine(simd, leaving, &self.transitions.weights, step, j);
-                filtered[j] = arriving * R::exp2(simd, densities[j] - highest);
+                let arriving =
+                    routes.combine(simd, leaving, &self.transitions.weights[..k * k], step, j);
+                filtered[j] = arriving * densities[j];
                 total += filtered[j];
             }
             scale = one / total;

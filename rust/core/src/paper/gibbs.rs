@@ -1,4 +1,4 @@
-//! Draws a path, updates every parameter given it, and forgets the path.
+//! Updates every parameter given a path drawn from its posterior.
 //!
 //! A random walk over k(k − 1) values of β needs hundreds of sweeps to cross their posterior. This
 //! step has the same target and needs a few.
@@ -13,13 +13,14 @@ use super::transitions::{rate, weight};
 use crate::draws::Run;
 use crate::mcmc::{Rng, normal, slice};
 
-/// The slice sampler's window for ln σ², and for β times the usual nearness.
+/// The slice sampler's window for ln σ², and for a β that the path never uses.
 const WINDOW: f64 = 5.0;
 
-pub fn update(now: &Params, target: &Target, rng: &mut Rng) -> Params {
-    let (path, mut next) = (target.hmm(now).draw_path(rng), now.clone());
-    update_emissions(&mut next, &target.sums_by_state(&path, now.k()), target, rng);
-    update_beta(&mut next, &path, target, rng);
+/// `path` must be a draw from its posterior under `now`.
+pub fn update(now: &Params, path: &[Run], target: &Target, rng: &mut Rng) -> Params {
+    let mut next = now.clone();
+    update_emissions(&mut next, &target.sums_by_state(path, now.k()), target, rng);
+    update_beta(&mut next, path, target, rng);
     next.sorted()
 }
 
@@ -81,7 +82,8 @@ fn update_beta(params: &mut Params, path: &[Run], target: &Target, rng: &mut Rng
                     dispatch!(level, simd => log_totals(simd, &totals, &nearness, rate(beta)));
                 -beta * slopes[i * k + j] - log_z
             };
-            betas[j] = slice(rng, betas[j], WINDOW / target.usual_nearness, log_density);
+            let window = WINDOW / (target.usual_nearness * slopes[i * k + j].cbrt());
+            betas[j] = slice(rng, betas[j], window, log_density);
             if turn + 2 < k {
                 add(&mut totals, 1.0, betas[j]);
             }

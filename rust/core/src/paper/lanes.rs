@@ -6,22 +6,27 @@ use fearless_simd::prelude::*;
 use fearless_simd::{SimdFloatElement, f32x16, f64x8, u32x16, u64x8};
 
 use crate::observations::Observations;
-use crate::simd;
 
 /// `f32` for the sampler, `f64` for the public functions.
 pub trait Real: SimdFloatElement + Into<f64> + Send + Sync {
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
     const LANES: usize;
-    /// log2 of the least transition weight. It lies well above where [`Real::exp2`] gives 0, so
-    /// that a state whose density is rounded to 0 could not have mattered.
+    /// log2 of the least transition weight.
     const LEAST_WEIGHT: f64;
+    /// log2 of the least density, over the highest at the same probe. It lies so far below the
+    /// least weight that a state which is raised to it still cannot matter.
+    const LEAST_DENSITY: f64;
+    /// Adding this to a small number rounds it to a whole one, which is left in the low bits.
+    const ROUND: f64;
+    /// A polynomial for 2ˣ on [−½, ½], from its highest coefficient down.
+    const POWER: &[f64];
     /// Filters that agree to this relative error have forgotten how they began.
     const TOLERANCE: f64;
 
     fn of(x: f64) -> Self;
 
-    /// 2ˣ for x ≤ 0.
-    fn exp2<S: Simd>(simd: S, x: Self::Vector<S>) -> Self::Vector<S>;
+    /// x·2ⁿ, given n + `ROUND`.
+    fn shift<S: Simd>(x: Self::Vector<S>, rounded: Self::Vector<S>) -> Self::Vector<S>;
 
     /// A positive x as m·2ᵉ, with 1 ≤ m < 2.
     fn split<S: Simd>(x: Self::Vector<S>) -> (Self::Vector<S>, Self::Vector<S>);
@@ -30,14 +35,14 @@ pub trait Real: SimdFloatElement + Into<f64> + Send + Sync {
     fn byte(self) -> u8;
 }
 
-// Adding these to a small number rounds it to a whole one, which is left in the low bits.
-const ROUND_32: f32 = (3u32 << 22) as f32;
-const ROUND_64: f64 = (3u64 << 51) as f64;
-
 impl Real for f32 {
     type Vector<S: Simd> = f32x16<S>;
     const LANES: usize = 16;
-    const LEAST_WEIGHT: f64 = -50.0;
+    const LEAST_WEIGHT: f64 = -40.0;
+    const LEAST_DENSITY: f64 = -70.0;
+    const ROUND: f64 = (3u32 << 22) as f64;
+    // Exact at 0, with a relative error under 3e-6.
+    const POWER: &[f64] = &[0.009582873, 0.055906481, 0.240240986, 0.693124187, 1.0];
     const TOLERANCE: f64 = 1e-4;
 
     #[inline(always)]
@@ -46,21 +51,21 @@ impl Real for f32 {
     }
 
     #[inline(always)]
-    fn exp2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
-        simd::exp2(simd, x)
+    fn shift<S: Simd>(x: f32x16<S>, rounded: f32x16<S>) -> f32x16<S> {
+        (x.bitcast::<u32x16<S>>() + (rounded.bitcast::<u32x16<S>>() << 23)).bitcast()
     }
 
     #[inline(always)]
     fn split<S: Simd>(x: f32x16<S>) -> (f32x16<S>, f32x16<S>) {
         let bits: u32x16<S> = x.bitcast();
         let mantissa: f32x16<S> = (bits & ((1 << 23) - 1) | 1f32.to_bits()).bitcast();
-        let biased: f32x16<S> = (bits >> 23 | ROUND_32.to_bits()).bitcast();
-        (mantissa, biased - (ROUND_32 + 127.0))
+        let biased: f32x16<S> = (bits >> 23 | (Self::ROUND as f32).to_bits()).bitcast();
+        (mantissa, biased - (Self::ROUND as f32 + 127.0))
     }
 
     #[inline(always)]
     fn byte(self) -> u8 {
-        (self + ROUND_32).to_bits() as u8
+        (self + Self::ROUND as f32).to_bits() as u8
     }
 }
 
@@ -68,6 +73,17 @@ impl Real for f64 {
     type Vector<S: Simd> = f64x8<S>;
     const LANES: usize = 8;
     const LEAST_WEIGHT: f64 = -960.0;
+    const LEAST_DENSITY: f64 = -1020.0;
+    const ROUND: f64 = (3u64 << 51) as f64;
+    // Taylor's series, whose next term is under 1e-17.
+    const POWER: &[f64] = &{
+        let (mut terms, mut order) = ([1.0; 14], 1);
+        while order < 14 {
+            terms[13 - order] = terms[14 - order] * LN_2 / order as f64;
+            order += 1;
+        }
+        terms
+    };
     const TOLERANCE: f64 = 1e-12;
 
     #[inline(always)]
@@ -76,36 +92,40 @@ impl Real for f64 {
     }
 
     #[inline(always)]
-    fn exp2<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
-        let shifted = x + ROUND_64;
-        let fraction = (x - (shifted - ROUND_64)) * LN_2;
-        // Taylor's series, whose next term is under 1e-17.
-        let mut power = f64x8::splat(simd, 1.0);
-        for order in (1..=13).rev() {
-            power = power.mul_add(fraction * (1.0 / f64::from(order)), 1.0);
-        }
-        let scaled: f64x8<S> =
-            (power.bitcast::<u64x8<S>>() + (shifted.bitcast::<u64x8<S>>() << 52)).bitcast();
-        x.simd_gt(-1020.0).select(scaled, f64x8::splat(simd, 0.0))
+    fn shift<S: Simd>(x: f64x8<S>, rounded: f64x8<S>) -> f64x8<S> {
+        (x.bitcast::<u64x8<S>>() + (rounded.bitcast::<u64x8<S>>() << 52)).bitcast()
     }
 
     #[inline(always)]
     fn split<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
         let bits: u64x8<S> = x.bitcast();
         let mantissa: f64x8<S> = (bits & ((1 << 52) - 1) | 1f64.to_bits()).bitcast();
-        let biased: f64x8<S> = (bits >> 52 | ROUND_64.to_bits()).bitcast();
-        (mantissa, biased - (ROUND_64 + 1023.0))
+        let biased: f64x8<S> = (bits >> 52 | Self::ROUND.to_bits()).bitcast();
+        (mantissa, biased - (Self::ROUND + 1023.0))
     }
 
     #[inline(always)]
     fn byte(self) -> u8 {
-        (self + ROUND_64).to_bits() as u8
+        (self + Self::ROUND).to_bits() as u8
     }
 }
 
 #[inline(always)]
 pub fn splat<S: Simd, R: Real>(simd: S, x: f64) -> R::Vector<S> {
     R::Vector::<S>::splat(simd, R::of(x))
+}
+
+/// 2 to the power of x or of `least`, whichever is larger.
+#[inline(always)]
+pub fn exp2<S: Simd, R: Real>(simd: S, x: R::Vector<S>, least: f64) -> R::Vector<S> {
+    let x = x.max(splat::<S, R>(simd, least));
+    let rounded = x + R::of(R::ROUND);
+    let fraction = x - (rounded - R::of(R::ROUND));
+    let mut power = splat::<S, R>(simd, R::POWER[0]);
+    for i in 1..R::POWER.len() {
+        power = power.mul_add(fraction, splat::<S, R>(simd, R::POWER[i]));
+    }
+    R::shift(power, rounded)
 }
 
 /// Row `step` of an array that holds one number for each step and lane.

@@ -44,7 +44,10 @@ fn log_joint(params: &Params, target: &Target) -> f64 {
 }
 
 fn relax(params: Params, steps: usize, target: &Target, rng: &mut Rng) -> Params {
-    (0..steps).fold(params, |params, _| gibbs::update(&params, target, rng))
+    (0..steps).fold(params, |params, _| {
+        let (_, path) = target.hmm(&params).draw_path(rng);
+        gibbs::update(&params, &path, target, rng)
+    })
 }
 
 impl Mode {
@@ -57,7 +60,7 @@ impl Mode {
         let (_, best) = tried.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a candidate");
         let mut draws = vec![relax(best, SETTLE, target, rng)];
         for last in 0..MEASURE - 1 {
-            draws.push(gibbs::update(&draws[last], target, rng));
+            draws.push(relax(draws[last].clone(), 1, target, rng));
         }
         let points: Vec<_> = draws.iter().map(|draw| coordinates(draw, &target.prior)).collect();
         let moments = |i: usize| {
@@ -187,7 +190,7 @@ impl Pilot {
 
     /// Proposes k and all parameters afresh, from an even mixture of the modes.
     pub fn jump(&self, now: &Params, prior: &Prior, rng: &mut Rng) -> Option<Proposal> {
-        if self.0.len() < 2 {
+        if self.0.is_empty() {
             return None;
         }
         let mixture = |params: &Params| {
@@ -196,7 +199,13 @@ impl Pilot {
                 .map(|mode| mode.log_density(params, prior))
                 .reduce(|a, b| a.max(b) + (-(a - b).abs()).exp().ln_1p())
         };
-        let next = self.0[rng.random_range(0..self.0.len())].draw(prior, rng);
+        let there = &self.0[rng.random_range(0..self.0.len())];
+        let at_this_k = self.0.iter().filter(|mode| mode.example.k() == now.k());
+        if there.example.k() == now.k() && at_this_k.count() == 1 {
+            // The Gibbs step does this better.
+            return None;
+        }
+        let next = there.draw(prior, rng);
         Some(Proposal {
             density: mixture(now)? - mixture(&next)?,
             ..Proposal::new(now, next, prior)

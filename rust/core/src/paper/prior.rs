@@ -15,6 +15,8 @@ pub struct Options {
     pub level_mean: Option<f64>,
     pub level_sd: Option<f64>,
     pub max_variance: Option<f64>,
+    /// Values at these limits stand for absurd ones, and play no part in the prior of variances.
+    pub limits: (f64, f64),
 }
 
 /// The prior of a variance, normalised over its support.
@@ -69,10 +71,15 @@ impl Prior {
     pub fn new(data: &Observations, options: &Options) -> Self {
         let observed = (0..data.len()).filter(|&t| data.is_observed(t));
         let mut values: Vec<f64> = observed.map(|t| data.values[t]).collect();
-        let (n, centre) = (values.len() as f64, median(&mut values));
-        let extreme = |pick: fn(f64, f64) -> f64| values.iter().copied().fold(centre, pick);
+        let range_of = |values: &[f64]| {
+            let extreme =
+                |pick: fn(f64, f64) -> f64| values.iter().copied().reduce(pick).unwrap_or(0.0);
+            extreme(f64::max) - extreme(f64::min)
+        };
+        let (centre, whole_range) = (median(&mut values), range_of(&values));
+        values.retain(|&y| options.limits.0 < y && y < options.limits.1);
+        let (n, mut range) = (values.len() as f64, range_of(&values));
         let mean = values.iter().sum::<f64>() / n;
-        let mut range = extreme(f64::max) - extreme(f64::min);
         let mut variance = values.iter().map(|y| (y - mean).powi(2)).sum::<f64>() / (n - 1.0);
         if range < 1e-6 {
             // Constant values give no scale, so they get one that is usual for log2 ratios.
@@ -83,7 +90,7 @@ impl Prior {
         Self {
             k: options.k.clone(),
             mean: options.level_mean.unwrap_or(centre),
-            sd: options.level_sd.unwrap_or(range),
+            sd: options.level_sd.unwrap_or(range.max(whole_range)),
             variance: if options.cran {
                 Variance::UniformSd { low: 1e-4 * range.min(cap.sqrt()), high: cap.sqrt() }
             } else {

@@ -7,7 +7,7 @@ use super::pilot::Pilot;
 use super::prior::{Options, Prior};
 use super::target::Target;
 use crate::chain::{Model, Pace};
-use crate::draws::Draw;
+use crate::draws::{Draw, Run};
 use crate::error::{Result, ensure};
 use crate::mcmc::{Rng, accept, stream};
 use crate::observations::Observations;
@@ -15,7 +15,7 @@ use crate::simd::Level;
 
 const MAX_STATES: usize = 32;
 /// The share of random-walk steps that tuning aims to accept.
-const ACCEPTANCE: f64 = 0.3;
+const ACCEPTANCE: f64 = 0.25;
 
 /// A change this small in the log-likelihood of a few probes is no reason to refuse a jump.
 const SLACK: f64 = 3.0;
@@ -25,20 +25,23 @@ pub struct Paper {
     pilot: Pilot,
 }
 
-/// The random walks at one k.
+/// The random walk of one block at one k.
 #[derive(Debug, Clone, Copy)]
-struct Steps {
-    sizes: [f64; 3],
+struct Step {
+    size: f64,
     tunings: f64,
 }
 
 pub struct State {
     params: Params,
     log_likelihood: f64,
-    /// By k − 1.
-    steps: Vec<Steps>,
-    /// The k of the last random walks, and which of them were accepted.
-    walked: (usize, [bool; 3]),
+    /// A draw from the path's posterior, unless a move has since changed the parameters.
+    path: Option<Vec<Run>>,
+    /// By k − 1 and block.
+    steps: Vec<[Step; 3]>,
+    sweeps: usize,
+    /// The k of the last random walk, and whether it was accepted.
+    walked: (usize, bool),
 }
 
 impl Paper {
@@ -61,24 +64,24 @@ impl Paper {
         let accepted = accept(rng, log_likelihood - state.log_likelihood + proposal.log_ratio());
         if accepted {
             (state.params, state.log_likelihood) = (proposal.next, log_likelihood);
+            state.path = None;
         }
         accepted
     }
+}
 
+impl Proposal {
     /// Delayed acceptance (Christen & Fox 2005): most jumps are hopeless, and a few probes show it.
     ///
     /// The first stage's log ratio changes sign with the direction, and the second divides it out.
-    pub fn screen(
-        &self,
-        now: &Params,
-        proposal: Option<Proposal>,
-        rng: &mut Rng,
-    ) -> Option<Proposal> {
-        let mut proposal = proposal.filter(|proposal| proposal.log_ratio().is_finite())?;
-        let change = self.target.hmm(&proposal.next).glance() - self.target.hmm(now).glance();
+    pub fn screen(mut self, now: &Params, target: &Target, rng: &mut Rng) -> Option<Self> {
+        if !self.log_ratio().is_finite() {
+            return None;
+        }
+        let change = target.hmm(&self.next).glance() - target.hmm(now).glance();
         let first = change - change.clamp(-SLACK, SLACK);
-        proposal.choice -= first;
-        accept(rng, first).then_some(proposal)
+        self.choice -= first;
+        accept(rng, first).then_some(self)
     }
 }
 
@@ -94,12 +97,14 @@ impl Model for Paper {
         let (prior, n) = (&self.target.prior, self.target.n_probes() as f64);
         let steps = |k: usize| {
             let sizes = [2.0 * prior.spread / n.sqrt(), 3.0 / n.sqrt(), 0.4 / k as f64];
-            Steps { sizes, tunings: 0.0 }
+            sizes.map(|size| Step { size, tunings: 0.0 })
         };
         let params = self.pilot.start(prior, rng);
         State {
             log_likelihood: self.target.hmm(&params).log_likelihood(),
-            walked: (params.k(), [false; 3]),
+            path: None,
+            sweeps: 0,
+            walked: (params.k(), false),
             params,
             steps: (1..=prior.k.len()).map(steps).collect(),
         }
@@ -108,26 +113,28 @@ impl Model for Paper {
     /// Robbins-Monro steps towards [`ACCEPTANCE`], for each k and block.
     fn tune(&self, state: &mut State, _rng: &mut Rng, _done: usize, _burn_in: usize) {
         let (k, accepted) = state.walked;
-        let steps = &mut state.steps[k - 1];
-        steps.tunings += 1.0;
-        for (size, accepted) in steps.sizes.iter_mut().zip(accepted) {
-            *size *= ((f64::from(accepted) - ACCEPTANCE) / steps.tunings.sqrt()).exp();
-        }
+        let step = &mut state.steps[k - 1][state.sweeps % 3];
+        step.tunings += 1.0;
+        step.size *= (2.0 * (f64::from(accepted) - ACCEPTANCE) / step.tunings.sqrt()).exp();
     }
 
     fn sweep(&self, state: &mut State, rng: &mut Rng) {
-        let (prior, k) = (&self.target.prior, state.params.k());
-        state.params = gibbs::update(&state.params, &self.target, rng);
-        state.log_likelihood = self.target.hmm(&state.params).log_likelihood();
-        let accepted = BLOCKS.map(|block| {
-            let size = state.steps[k - 1].sizes[block as usize];
-            let movable = k > 1 || block != Block::Beta;
-            let proposal = movable.then(|| walk(&state.params, prior, block, size, rng));
-            self.consider(state, proposal, rng)
-        });
-        state.walked = (k, accepted);
+        let (target, prior, k) = (&self.target, &self.target.prior, state.params.k());
+        let path = state.path.take().unwrap_or_else(|| target.hmm(&state.params).draw_path(rng).1);
+        state.params = gibbs::update(&state.params, &path, target, rng);
+        let (log_likelihood, path) = target.hmm(&state.params).draw_path(rng);
+        (state.log_likelihood, state.path) = (log_likelihood, Some(path));
+
+        // The moves from here on sum the path out. They do not look at it, so it stays a draw
+        // from its posterior if they are all rejected.
+        state.sweeps += 1;
+        let (block, step) = (BLOCKS[state.sweeps % 3], state.steps[k - 1][state.sweeps % 3]);
+        let movable = k > 1 || block != Block::Beta;
+        let proposal = movable.then(|| walk(&state.params, prior, block, step.size, rng));
+        state.walked = (k, self.consider(state, proposal, rng));
         for jump in [birth_or_death, split_or_combine] {
-            let proposal = self.screen(&state.params, jump(&state.params, prior, rng), rng);
+            let proposal = jump(&state.params, prior, rng)
+                .and_then(|jump| jump.screen(&state.params, target, rng));
             self.consider(state, proposal, rng);
         }
         self.consider(state, self.pilot.jump(&state.params, prior, rng), rng);

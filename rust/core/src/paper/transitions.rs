@@ -5,7 +5,7 @@ use std::f64::consts::LOG2_E;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::lanes::{Real, row, splat};
+use super::lanes::{Real, exp2, row, splat};
 use crate::simd::Level;
 
 /// β as the factor of the nearness 1 − x in log2 of a weight.
@@ -16,7 +16,7 @@ pub fn rate<R: Real>(beta: f64) -> R {
 /// exp(−β (1 − x)), from [`rate`] and the nearness.
 #[inline(always)]
 pub fn weight<S: Simd, R: Real>(simd: S, rate: R, nearness: R::Vector<S>) -> R::Vector<S> {
-    R::exp2(simd, (nearness * rate).max(splat::<S, R>(simd, R::LEAST_WEIGHT)))
+    exp2::<S, R>(simd, nearness * rate, R::LEAST_WEIGHT)
 }
 
 /// One matrix in each lane: Q_ij = `weights[i·k + j]` · `scales[i]`.
@@ -39,17 +39,21 @@ impl<S: Simd, R: Real> Transitions<S, R> {
 
     #[inline(always)]
     pub fn set(&mut self, simd: S, nearness: R::Vector<S>) {
-        let (k, one) = (self.scales.len(), splat::<S, R>(simd, 1.0));
+        let k = self.scales.len();
+        let (rates, weights, scales) =
+            (&self.rates[..k * k], &mut self.weights[..k * k], &mut self.scales[..k]);
+        let one = splat::<S, R>(simd, 1.0);
         for i in 0..k {
-            let (mut sum, rates, weights) =
-                (one, &self.rates[i * k..][..k], &mut self.weights[i * k..][..k]);
-            for j in 0..k {
-                if j != i {
-                    weights[j] = weight::<S, R>(simd, rates[j], nearness);
-                    sum += weights[j];
-                }
+            let mut sum = one;
+            for j in 0..k - 1 {
+                let place = i * k + j + usize::from(j >= i);
+                weights[place] = weight::<S, R>(simd, rates[place], nearness);
+                sum += weights[place];
             }
-            self.scales[i] = one / sum;
+            scales[i] = sum;
+        }
+        for i in 0..k {
+            scales[i] = one / scales[i];
         }
     }
 }
