@@ -14,6 +14,9 @@ from rjacgh.settings import Settings
 
 #: A longer run of probes without values is evidence of nothing, and gets no results.
 MAX_MISSING_RUN = 50
+#: Values below this stand for empty bins. Past this share they are bins that the assay did not
+#: cover, not deletions, and count as missing.
+_EMPTY_BELOW, _MAX_EMPTY = -15, 0.4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,24 +50,29 @@ class Layout:
             typical = float(np.median(positive)) if positive.size else 1.0
             weights = np.nan_to_num(weights / typical, nan=1.0)
             values = np.where(weights > 0, values, np.nan)
+        empty = values < _EMPTY_BELOW
+        if _MAX_EMPTY * np.count_nonzero(~np.isnan(values)) < np.count_nonzero(empty):
+            values = np.where(empty, np.nan, values)
         offsets, names = chromosome_runs(table["chrom"])
         rows = _with_evidence(np.isnan(values), offsets)
         if not rows.any():
             raise InputError(
                 f"Sample {table['sample'][0]!r} has no usable value: in all {table.height:,} rows, "
-                "log2 is missing or infinite, or the weight is 0."
+                "log2 is missing or infinite, the bin is empty, or the weight is 0."
             )
         kept = slice(None) if rows.all() else rows
         counts = np.add.reduceat(rows, offsets[:-1], dtype=np.int64)
         chroms = [name for name, count in zip(names, counts, strict=True) if count]
         sex = sex_chromosomes(names, settings.build)
+        start, end = table["start"].to_numpy(), table["end"].to_numpy()
+        values = _without_copies(values, start, end, offsets)
         return cls(
             rows=rows,
             chroms=chroms,
             offsets=np.concatenate([[0], counts[counts > 0].cumsum()]).astype(np.uint32),
             autosomal=np.array([name not in sex for name in chroms]),
-            start=table["start"].to_numpy()[kept],
-            end=table["end"].to_numpy()[kept],
+            start=start[kept],
+            end=end[kept],
             values=values[kept],
             weights=None if weights is None else weights[kept],
             distance=settings.distance,
@@ -94,3 +102,19 @@ def _with_evidence(missing: NDArray[np.bool_], offsets: NDArray[np.int64]) -> ND
     lengths, at_border = np.diff(edges), np.isin(edges, offsets)
     void = missing[edges[:-1]] & ((lengths > MAX_MISSING_RUN) | at_border[:-1] & at_border[1:])
     return np.repeat(~void, lengths)
+
+
+def _without_copies(
+    values: NDArray[np.float64],
+    start: NDArray[np.int64],
+    end: NDArray[np.int64],
+    offsets: NDArray[np.int64],
+) -> NDArray[np.float64]:
+    """A row that repeats the place and value of the one before is not a new measurement."""
+    tied = np.flatnonzero(start[1:] == start[:-1]) + 1
+    if not tied.size:
+        return values
+    copies = tied[(end[tied] == end[tied - 1]) & (values[tied] == values[tied - 1])]
+    values = values.copy()
+    values[np.setdiff1d(copies, offsets)] = np.nan
+    return values

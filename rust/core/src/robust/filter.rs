@@ -17,6 +17,9 @@ use super::sums::{Residual, Stretch};
 use crate::mcmc::Rng;
 use crate::simd::exp2;
 
+/// As many blocks as keep their rows in the nearest cache.
+const BATCH: usize = 32;
+
 type Lanes = [f32; MAX_STATES];
 
 /// The parameters, laid out for the lanes. Spare lanes repeat a state, with π = 0.
@@ -189,8 +192,8 @@ impl Filter {
                 changes += load(simd, &redrawn_to, lane) * (-filtered + 1.0);
                 let ratio = filtered.mul_add(redraw, load(simd, &staying, lane)) / total.max(1e-37);
                 let redrawn = ratio * (total - stay);
-                (ratio * stay).store_slice(&mut staying[lane..lane + lanes]);
-                redrawn.store_slice(&mut redrawn_to[lane..lane + lanes]);
+                store::<S>(ratio * stay, &mut staying, lane);
+                store::<S>(redrawn, &mut redrawn_to, lane);
                 redraws += redrawn;
                 outliers += ratio
                     * (stay - load(simd, rows.quiet(), lane)
@@ -242,57 +245,89 @@ impl Filter {
             self.rows = vec![0.0; Rows::COUNT * width * (blocks.len() + blocks.len() / 8)];
         }
         // The filtered probabilities are `totals` times `scale`.
-        let (mut totals, mut scores) = ([zero; MAX_STATES / 4], [zero; MAX_STATES / 4]);
-        let (mut scale, mut bits, mut product) = (0.0_f32, 0.0, 1.0);
-        for (block, rows) in blocks.iter().zip(self.rows.chunks_exact_mut(Rows::COUNT * width)) {
-            let closed = Stretch {
-                w: S::f32s::splat(simd, block.closed.w),
-                mean: S::f32s::splat(simd, block.closed.mean),
-                squares: S::f32s::splat(simd, block.closed.squares),
-                count: S::f32s::splat(simd, block.closed.count),
-            };
-            let mut best = S::f32s::splat(simd, f32::MIN);
-            for (vector, slot) in scores[..vectors].iter_mut().enumerate() {
-                *slot = score(&terms(simd, kernel, vector * lanes), &closed, kernel.variance);
-                best = best.max(*slot);
+        let (mut totals, mut scale) = ([zero; MAX_STATES / 4], 0.0_f32);
+        let (mut bits, mut product, size) = (0.0, 1.0, Rows::COUNT * width);
+        // Three short loops over a batch let the processor overlap neighbouring blocks.
+        for (blocks, batch) in blocks.chunks(BATCH).zip(self.rows.chunks_mut(BATCH * size)) {
+            for (block, rows) in blocks.iter().zip(batch.chunks_exact_mut(size)) {
+                bits += f64::from(weigh_closed(simd, kernel, block, &mut rows[..width]));
             }
-            let best = best.reduce_max();
-
-            let (stay, redraw) = kernel.moves[usize::from(block.class)];
-            let observed = f32::from(block.fresh.b > 0.0);
-            let clean = 1.0 - observed + observed * kernel.clean;
-            let outlier = kernel.outlier_rate * block.outlier;
-            let mut sum = zero;
-            for (vector, total) in totals[..vectors].iter_mut().enumerate() {
-                let lane = vector * lanes;
-                let (terms, sharpness) =
-                    (terms(simd, kernel, lane), load(simd, &kernel.sharpness, lane) * observed);
-                let rest = exp2(simd, scores[vector] - best);
-                let quiet =
-                    density(simd, &terms, sharpness, &block.stayed) * (clean * block.stayed.gain);
-                let fresh = density(simd, &terms, sharpness, &block.fresh).mul_add(clean, outlier);
-                let (kept, drawn) =
-                    (*total * (rest * stay), load(simd, &kernel.pi, lane) * redraw * rest);
-                let stayed = kept * (quiet + outlier);
-                *total = stayed.mul_add(scale, drawn * fresh);
-                sum = if vector == 0 { *total } else { sum + *total };
-                for (row, values) in [kept * quiet * scale, stayed * scale, drawn * outlier, *total]
-                    .into_iter()
-                    .enumerate()
-                {
-                    values.store_slice(&mut rows[row * width + lane..][..lanes]);
+            for (block, rows) in blocks.iter().zip(batch.chunks_exact_mut(size)) {
+                weigh_open(simd, kernel, block, rows, vectors);
+            }
+            for rows in batch.chunks_exact_mut(size).take(blocks.len()) {
+                let mut sum = zero;
+                for (vector, total) in totals[..vectors].iter_mut().enumerate() {
+                    let [quiet, stay, _, last] =
+                        [0, 1, 2, 3].map(|row| row * width + vector * lanes);
+                    let (kept, stayed) =
+                        (*total * load(simd, rows, quiet), *total * load(simd, rows, stay));
+                    *total = stayed.mul_add(scale, load(simd, rows, last));
+                    store::<S>(kept * scale, rows, quiet);
+                    store::<S>(stayed * scale, rows, stay);
+                    store::<S>(*total, rows, last);
+                    sum = if vector == 0 { *total } else { sum + *total };
                 }
-            }
-            let sum = sum.reduce_sum();
-            scale = sum.recip();
-            bits += f64::from(best);
-            product *= f64::from(sum);
-            if !(1e-250..1e250).contains(&product) {
-                bits += std::mem::replace(&mut product, 1.0).log2();
+                let sum = sum.reduce_sum();
+                scale = sum.recip();
+                product *= f64::from(sum);
+                if !(1e-250..1e250).contains(&product) {
+                    bits += std::mem::replace(&mut product, 1.0).log2();
+                }
             }
         }
         LN_2 * bits + product.ln()
     }
+}
+
+/// Writes each state's score for the closed probes, less the best, and returns the best.
+#[inline(always)]
+fn weigh_closed<S: Simd>(simd: S, kernel: &Kernel, block: &Block, row: &mut [f32]) -> f32 {
+    let closed = Stretch {
+        w: S::f32s::splat(simd, block.closed.w),
+        mean: S::f32s::splat(simd, block.closed.mean),
+        squares: S::f32s::splat(simd, block.closed.squares),
+        count: S::f32s::splat(simd, block.closed.count),
+    };
+    let (lanes, vectors) = (S::f32s::LEN, row.len() / S::f32s::LEN);
+    let mut best = S::f32s::splat(simd, f32::MIN);
+    for lane in (0..vectors).map(|vector| vector * lanes) {
+        let scores = score(&terms(simd, kernel, lane), &closed, kernel.variance);
+        store::<S>(scores, row, lane);
+        best = best.max(scores);
+    }
+    let best = best.reduce_max();
+    for lane in (0..vectors).map(|vector| vector * lanes) {
+        store::<S>(load(simd, row, lane) - best, row, lane);
+    }
+    best
+}
+
+/// Turns the scores in the first row into the block's weights by state: of a quiet stay, of any
+/// stay, of a redrawn outlier and of any redraw.
+#[inline(always)]
+fn weigh_open<S: Simd>(simd: S, kernel: &Kernel, block: &Block, rows: &mut [f32], vectors: usize) {
+    let (stay, redraw) = kernel.moves[usize::from(block.class)];
+    let observed = f32::from(block.fresh.b > 0.0);
+    let clean = 1.0 - observed + observed * kernel.clean;
+    let (outlier, width) = (kernel.outlier_rate * block.outlier, vectors * S::f32s::LEN);
+    for lane in (0..vectors).map(|vector| vector * S::f32s::LEN) {
+        let (terms, sharpness) =
+            (terms(simd, kernel, lane), load(simd, &kernel.sharpness, lane) * observed);
+        let closed = exp2(simd, load(simd, rows, lane));
+        let quiet = density(simd, &terms, sharpness, &block.stayed) * (clean * block.stayed.gain);
+        let fresh = density(simd, &terms, sharpness, &block.fresh).mul_add(clean, outlier);
+        let (kept, drawn) = (closed * stay, load(simd, &kernel.pi, lane) * redraw * closed);
+        store::<S>(kept * quiet, rows, lane);
+        store::<S>(kept * (quiet + outlier), rows, width + lane);
+        store::<S>(drawn * outlier, rows, 2 * width + lane);
+        store::<S>(drawn * fresh, rows, 3 * width + lane);
+    }
+}
+
+#[inline(always)]
+fn store<S: Simd>(values: S::f32s, into: &mut [f32], lane: usize) {
+    values.store_slice(&mut into[lane..lane + S::f32s::LEN]);
 }
 
 #[inline(always)]

@@ -71,8 +71,8 @@ pub struct Walker {
     mixture: Mixture,
     proposed: Vec<State>,
     /// How often each probe was recorded as an outlier, and the number of records.
-    flagged: Vec<u32>,
-    records: u32,
+    flagged: Vec<f32>,
+    records: f32,
 }
 
 impl Robust {
@@ -103,8 +103,8 @@ impl Robust {
             segments: Vec::new(),
             mixture: Mixture::new(self.level),
             proposed: Vec::new(),
-            flagged: vec![0; data.n_probes()],
-            records: 0,
+            flagged: vec![0.0; data.n_probes()],
+            records: 0.0,
         }
     }
 
@@ -192,6 +192,8 @@ impl Model for Robust {
     }
 
     fn retune(&self, walker: &mut Walker) {
+        // The driver drops early draws. Counts cannot be taken back one by one, so they fade.
+        walker.flagged.iter_mut().chain([&mut walker.records]).for_each(|count| *count *= 0.5);
         self.aim_openings(walker);
     }
 
@@ -222,8 +224,8 @@ impl Model for Robust {
 
     fn record(&self, walker: &mut Walker) -> Draw {
         let Walker { params, path, .. } = walker;
-        walker.records += 1;
-        path.outliers.iter().for_each(|&t| walker.flagged[t as usize] += 1);
+        walker.records += 1.0;
+        path.outliers.iter().for_each(|&t| walker.flagged[t as usize] += 1.0);
         let (data, totals) = (&self.data, Totals::new(path, &walker.segments));
         let (mut log_likelihood, mut log_scale) = (path.log_constant(data, &walker.prefix), 0.0);
         for (state, sums) in params.states.iter().zip(&totals.sums) {
@@ -247,6 +249,6 @@ impl Model for Robust {
     }
 
     fn outliers(&self, walker: Walker) -> Option<Vec<f32>> {
-        Some(walker.flagged.into_iter().map(|count| count as f32 / walker.records as f32).collect())
+        Some(walker.flagged.into_iter().map(|count| count / walker.records).collect())
     }
 }

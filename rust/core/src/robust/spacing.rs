@@ -41,27 +41,27 @@ impl Step {
     /// The integral over ordered levels is a recursion, done on a grid in u. Dividing by the same
     /// integral without a step cancels most of the grid's error.
     pub fn log_chances(self, sd: f64, k_max: usize) -> Vec<f64> {
-        const POINTS: usize = 300;
+        let points = 200 + 2 * k_max * k_max;
         let reach = (5.0 * sd / BEND).asinh();
-        let cell = 2.0 * reach / POINTS as f64;
-        let levels = (0..POINTS).map(|i| BEND * (i as f64 * cell - reach).sinh());
+        let cell = 2.0 * reach / points as f64;
+        let levels = (0..points).map(|i| BEND * (i as f64 * cell - reach).sinh());
         let density: &Vec<f64> = &levels
             .map(|level| stretch(level) / sd * (-0.5 * (level / sd).powi(2)).exp())
             .collect();
         let ordered = |cells: f64| {
-            let (whole, part, mut below) = (cells as usize, cells.fract(), vec![1.0; POINTS]);
+            let (whole, part, mut below) = (cells as usize, cells.fract(), vec![1.0; points]);
             (0..k_max).map(move |k| {
                 let at = |i: usize, back: usize| {
                     i.checked_sub(back).map_or(f64::from(k == 0), |i| below[i])
                 };
-                let terms = (0..POINTS)
+                let terms = (0..points)
                     .map(|i| density[i] * ((1.0 - part) * at(i, whole) + part * at(i, whole + 1)));
                 let trapezoid = |sum: &mut f64, term: f64| {
                     *sum += term;
                     Some(*sum - 0.5 * term)
                 };
                 below = terms.scan(0.0, trapezoid).collect();
-                below[POINTS - 1].ln()
+                below[points - 1].ln()
             })
         };
         ordered(self.sinh.asinh() / cell)

@@ -52,7 +52,7 @@ fn states(prior: &Prior, sites: &Sites, crowded: &[f64], sigma: f64, rng: &mut R
     }
     while !prior.allows_k(states.len()) {
         let level = prior.gap.above(states[states.len() - 1].level) + JITTER;
-        add(&mut states, level);
+        states.push(State::new(level, 1.0, 0.0));
     }
     states
 }

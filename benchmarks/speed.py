@@ -1,0 +1,118 @@
+"""CPU time of a default fit with its probes table, beside DNAcopy's in the same run.
+
+python benchmarks/speed.py [tumours spiked dense million threads command] [--seed N]
+"""
+
+import argparse
+import logging
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import peers
+import polars as pl
+import sets
+
+import rjacgh
+
+_MEMORY = """
+import sys, polars, rjacgh
+rjacgh.fit(polars.read_ipc(sys.argv[1]), threads=2).probes()
+print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])
+"""
+
+
+def compare(label: str, probes: pl.DataFrame, second_seed: bool = False) -> None:
+    """One row: means over the samples of ``probes``."""
+    samples = probes.partition_by("sample")
+    began = time.process_time()
+    fits = [rjacgh.fit(sample, threads=1) for sample in samples]
+    tables = [fit.probes() for fit in fits]
+    ours = (time.process_time() - began) / len(samples)
+    theirs = peers.dnacopy(probes).group_by("sample").first()["seconds"].to_numpy().mean()
+    work = sum(fit.draws.sweeps[0] * fit.draws.n_chains * fit.table.height for fit in fits)
+    row = (
+        f"{label:28}{probes.height // len(samples):>10,} probes  rjacgh {ours:7.4f} s  "
+        f"DNAcopy {theirs:7.4f} s  {theirs / ours:5.1f}x  "
+        f"{1e9 * ours * len(samples) / work:5.1f} ns a probe and sweep  "
+        f"converged {sum(fit.draws.converged for fit in fits)}/{len(fits)}"
+    )
+    if second_seed:
+        first, second = tables[0], rjacgh.fit(samples[0], seed=2).probes()
+        change = sum((first[name] - second[name]).abs() for name in ("p_loss", "p_gain"))
+        row += (
+            f"  seeds: {(first['call'] == second['call']).mean():.2%} agree, Δp {change.mean():.4f}"
+        )
+    print(row, flush=True)
+
+
+def million(seed: int) -> None:
+    probes = sets.spiked(seed, 1, 13).drop("truth")
+    compare("spiked, a million", probes)
+    with tempfile.TemporaryDirectory() as folder:
+        probes.write_ipc(path := Path(folder, "probes"))
+        peak = int(subprocess.check_output([sys.executable, "-c", _MEMORY, path]))
+    print(f"peak memory of the whole process, on two threads: {peak / 1024:.0f} MB")
+
+
+def threads(seed: int) -> None:
+    large, cohort = sets.spiked(seed, 1, 13), sets.tumours(seed, 200)
+    jobs = {
+        "a million probes": lambda n: rjacgh.fit(large, threads=n).probes(),
+        "200 tumours": lambda n: rjacgh.fit_cohort(cohort, threads=n),
+    }
+    for label, job in jobs.items():
+        best = {1: float("inf"), 2: float("inf")}
+        for n in (1, 2) * 3:
+            began = time.perf_counter()
+            job(n)
+            best[n] = min(best[n], time.perf_counter() - began)
+        print(
+            f"{label}: {best[1]:.2f} s on one thread, {best[2]:.2f} s on two, {best[1] / best[2]:.2f}x"
+        )
+
+
+def command(seed: int) -> None:
+    def seconds(*arguments: object) -> tuple[float, float]:
+        before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.perf_counter() - began, sum(after[:2]) - sum(before[:2])
+
+    with tempfile.TemporaryDirectory() as folder:
+        sets.tumours(seed, 1).write_csv(path := Path(folder, "probes.tsv"), separator="\t")
+        bare = min(seconds("-c", "import numpy, polars") for _ in range(7))
+        call = min(seconds("-m", "rjacgh", "call", path, "-o", f"{folder}/{i}") for i in range(7))
+    print(
+        f"rjacgh call: {call[0]:.3f} s ({call[1]:.3f} s CPU); "
+        f"importing numpy and polars: {bare[0]:.3f} s ({bare[1]:.3f} s CPU)"
+    )
+
+
+def dense(_seed: int) -> None:
+    for name in sets.DENSE:
+        for sample in sets.real(name).partition_by("sample"):
+            compare(f"{name[:12]} {sample['sample'][0]}", sample, second_seed=True)
+
+
+PARTS = {
+    "tumours": lambda seed: compare("simulated tumours", sets.tumours(seed, 200)),
+    "spiked": lambda seed: compare("spiked", sets.spiked(seed, 3)),
+    "dense": dense,
+    "million": million,
+    "threads": threads,
+    "command": command,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument("--seed", type=int, default=31)
+    options = parser.parse_args()
+    logging.disable()
+    rjacgh.fit(rjacgh.simulate_tumour(500)).probes()  # Imports are not part of a fit.
+    for part in options.parts:
+        PARTS[part](options.seed)
