@@ -12,9 +12,9 @@ import time
 import warnings
 from pathlib import Path
 
+import peers
 import polars as pl
 
-import peers
 import rjacgh
 
 MODELS = ("robust", "paper", "cran")
@@ -106,7 +106,7 @@ def main() -> None:
         (100 - pl.mean("correct")).alias("wrong"),
         pl.mean(*MEASURES),
         pl.mean("seconds").alias("CPU s"),
-        100 * pl.mean("converged"),
+        pl.mean("converged") * 100,
     )
     show("All profiles, in percent", overall)
     for by, what in (("gaps", "percent of probes removed"), ("noise", "sd of the noise")):

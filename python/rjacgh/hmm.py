@@ -96,7 +96,7 @@ class PaperModel:
     def simulate(
         self, n: int, distances: ArrayLike | None = None, *, first: int | None = None, seed: int = 1
     ) -> pl.DataFrame:
-        """``state`` and ``log2`` for ``n`` probes of one chromosome, starting in state ``first``."""
+        """``state`` and ``log2`` for ``n`` probes of one chromosome, from state ``first``."""
         rng, first = _start(n, first, self.initial, seed)
         x = _numbers("distances", 0 if distances is None else distances, 0, 1, (n - 1,))
         states, y = _core.paper_simulate(self._params, first, x, int(rng.integers(2**63)))

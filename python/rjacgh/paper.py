@@ -1,4 +1,4 @@
-"""What ``model="paper"`` and ``"cran"`` need beside the sampler: scaled distances and R's labels."""
+"""What ``"paper"`` and ``"cran"`` need beside the sampler: scaled distances and the tail rule."""
 
 import itertools
 import math

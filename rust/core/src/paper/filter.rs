@@ -59,17 +59,16 @@ impl<R: Real> Hmm<'_, R> {
     /// The log-likelihood, and a draw from the posterior of the path.
     pub fn draw_path(&self, rng: &mut Rng) -> (f64, Vec<Run>) {
         let slots = self.lanes.values.len();
-        let mut halves = vec![0u32; slots];
-        for pair in halves.chunks_exact_mut(2) {
-            let bits: u64 = rng.random();
-            (pair[0], pair[1]) = (bits as u32, (bits >> 32) as u32);
-        }
-        let uniform = |half: u32| {
-            R::of(f64::from(
-                f32::from_bits(half >> 9 | 1f32.to_bits()) - (1.0 - f32::EPSILON / 2.0),
-            ))
+        let uniform = |bits: u32| {
+            let from_one_to_two = f32::from_bits(bits >> 9 | 1f32.to_bits());
+            R::of(f64::from(from_one_to_two - (1.0 - f32::EPSILON / 2.0)))
         };
-        let uniforms: Vec<R> = halves.into_iter().map(uniform).collect();
+        let (mut uniforms, mut local) = (vec![R::default(); slots], rng.clone());
+        for pair in uniforms.as_chunks_mut().0 {
+            let bits: u64 = local.random();
+            *pair = [uniform(bits as u32), uniform((bits >> 32) as u32)];
+        }
+        *rng = local;
         let mut sources = vec![0; slots * self.params.k()];
         let log = self.filter(Routes::Drawn(&mut sources, &uniforms), self.lanes.steps);
         (self.lanes.constant + log, self.trace_back(&sources))

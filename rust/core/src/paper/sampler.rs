@@ -18,7 +18,9 @@ const MAX_STATES: usize = 32;
 const ACCEPTANCE: f64 = 0.25;
 
 /// A change this small in the log-likelihood of a few probes is no reason to refuse a jump.
-const SLACK: f64 = 3.0;
+const SLACK: f64 = 1.5;
+/// After burn-in, one sweep in this many has a random walk. More would add little to the Gibbs step.
+const WALK_EVERY: usize = 4;
 
 pub struct Paper {
     target: Target,
@@ -40,8 +42,6 @@ pub struct State {
     /// By k − 1 and block.
     steps: Vec<[Step; 3]>,
     sweeps: usize,
-    /// The k of the last random walk, and whether it was accepted.
-    walked: (usize, bool),
 }
 
 impl Paper {
@@ -55,6 +55,14 @@ impl Paper {
         let target = Target::new(data, Prior::new(data, options), level);
         let pilot = Pilot::run(&target, &mut stream(seed, 0, u32::MAX as usize));
         Ok(Self { target, pilot })
+    }
+
+    /// The random walk whose turn it is, and whether it was accepted.
+    fn walk(&self, state: &mut State, turn: usize, rng: &mut Rng) -> bool {
+        let (k, block) = (state.params.k(), BLOCKS[turn % 3]);
+        let (size, movable) = (state.steps[k - 1][turn % 3].size, k > 1 || block != Block::Beta);
+        let proposal = movable.then(|| walk(&state.params, &self.target.prior, block, size, rng));
+        self.consider(state, proposal, rng)
     }
 
     /// Accepts or rejects. A proposal outside the prior's support never reaches the likelihood.
@@ -104,22 +112,22 @@ impl Model for Paper {
             log_likelihood: self.target.hmm(&params).log_likelihood(),
             path: None,
             sweeps: 0,
-            walked: (params.k(), false),
+
             params,
             steps: (1..=prior.k.len()).map(steps).collect(),
         }
     }
 
     /// Robbins-Monro steps towards [`ACCEPTANCE`], for each k and block.
-    fn tune(&self, state: &mut State, _rng: &mut Rng, _done: usize, _burn_in: usize) {
-        let (k, accepted) = state.walked;
-        let step = &mut state.steps[k - 1][state.sweeps % 3];
+    fn tune(&self, state: &mut State, rng: &mut Rng, done: usize, _burn_in: usize) {
+        let accepted = self.walk(state, done, rng);
+        let step = &mut state.steps[state.params.k() - 1][done % 3];
         step.tunings += 1.0;
         step.size *= (2.0 * (f64::from(accepted) - ACCEPTANCE) / step.tunings.sqrt()).exp();
     }
 
     fn sweep(&self, state: &mut State, rng: &mut Rng) {
-        let (target, prior, k) = (&self.target, &self.target.prior, state.params.k());
+        let (target, prior) = (&self.target, &self.target.prior);
         let path = state.path.take().unwrap_or_else(|| target.hmm(&state.params).draw_path(rng).1);
         state.params = gibbs::update(&state.params, &path, target, rng);
         let (log_likelihood, path) = target.hmm(&state.params).draw_path(rng);
@@ -128,10 +136,9 @@ impl Model for Paper {
         // The moves from here on sum the path out. They do not look at it, so it stays a draw
         // from its posterior if they are all rejected.
         state.sweeps += 1;
-        let (block, step) = (BLOCKS[state.sweeps % 3], state.steps[k - 1][state.sweeps % 3]);
-        let movable = k > 1 || block != Block::Beta;
-        let proposal = movable.then(|| walk(&state.params, prior, block, step.size, rng));
-        state.walked = (k, self.consider(state, proposal, rng));
+        if state.sweeps.is_multiple_of(WALK_EVERY) {
+            self.walk(state, state.sweeps / WALK_EVERY, rng);
+        }
         for jump in [birth_or_death, split_or_combine] {
             let proposal = jump(&state.params, prior, rng)
                 .and_then(|jump| jump.screen(&state.params, target, rng));
