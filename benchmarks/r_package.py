@@ -114,9 +114,9 @@ def least_ess(traces, chains):
 
 PREC = """function(path) {
   o <- readRDS(path)
-  limits <- function(run) list(seconds = run$seconds, regions = sapply(
-    unlist(unname(unclass(run$value)), FALSE), function(r) c(r$start, r$end)))
-  list(limits(timed(pREC_A(o, 0.35, "Gain"))), limits(timed(pREC_S(o, 0.6, 3, "Gain"))))
+  limits <- function(run) list(seconds = run$seconds, regions = matrix(as.numeric(
+    unlist(lapply(run$value, lapply, function(r) c(r$start, r$end)))), 2))
+  list(limits(timed(pREC_A(o, 0.21, "Gain"))), limits(timed(pREC_S(o, 0.6, 3, "Gain"))))
 }"""
 
 
@@ -128,7 +128,7 @@ def prec(args):
         file, _ = write_r_object(fits, Path(folder) / "cohort.rds")
         found = call_r(PREC, path=str(file))
     queries = {
-        "pREC-A": lambda: rjacgh.Cohort(fits).prec_a("gain", p=0.35),
+        "pREC-A": lambda: rjacgh.Cohort(fits).prec_a("gain", p=0.21),
         "pREC-S": lambda: rjacgh.Cohort(fits).prec_s("gain", p=0.6, min_samples=3),
     }
     for (name, query), theirs in zip(queries.items(), found, strict=True):
