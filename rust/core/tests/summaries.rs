@@ -1,0 +1,173 @@
+//! From draws to answers: paths, the baseline, segments, and the slice step.
+
+use rjacgh_core::draws::{Draw, Draws, Paths, Run};
+use rjacgh_core::labels::{Anchor, Labelling, Rule};
+use rjacgh_core::mcmc::{Rng, exponential, slice, stream};
+use rjacgh_core::observations::Observations;
+use rjacgh_core::segments::{Profile, starts};
+
+/// A draw from the end and the level of each run, with a state for each run.
+fn draw(runs: &[(u32, f64)]) -> Draw {
+    Draw {
+        levels: runs.iter().map(|run| run.1).collect(),
+        runs: (0..).zip(runs).map(|(state, &(end, _))| Run { end, state }).collect(),
+        ..Draw::default()
+    }
+}
+
+/// Two draws of two parts, of three and two probes.
+fn two_draws() -> Draws {
+    Draws::gather([
+        [draw(&[(1, 1.0), (3, 0.0)]), draw(&[(2, -2.0)])],
+        [draw(&[(3, 4.0)]), draw(&[(1, 4.0), (2, 0.0)])],
+    ])
+}
+
+#[test]
+fn averages_cover_the_parts_and_the_chosen_draws() {
+    let draws = two_draws();
+    assert_eq!(draws.state_offsets, [0, 2, 3, 4, 6]);
+    assert_eq!(draws.paths().average(&draws.levels, 0..2), [2.5, 2.0, 2.0, 1.0, -1.0]);
+    assert_eq!(draws.paths().average(&draws.levels, 1..2), [4.0, 4.0, 4.0, 4.0, 0.0]);
+}
+
+#[test]
+fn occupancy_counts_only_the_chosen_chromosomes() {
+    let held = two_draws().paths().occupancy(6, &[0, 3, 5], &[false, true]);
+    assert_eq!(held, [0.0, 0.0, 2.0, 0.0, 1.0, 1.0]);
+}
+
+#[test]
+fn malformed_paths_are_refused() {
+    let good = Paths { offsets: &[0, 2, 3], ends: &[2, 5, 5], states: &[0, 1, 2] };
+    assert!(good.check(5, 3).is_ok());
+    assert!(good.check(6, 3).is_err() && good.check(5, 2).is_err());
+    for offsets in [&[][..], &[0], &[1, 2, 3], &[0, 2, 2, 3], &[0, 9, 3], &[0, 2, 4], &[0, 1, 3]] {
+        assert!(Paths { offsets, ..good }.check(5, 3).is_err(), "{offsets:?}");
+    }
+    for ends in [[0, 5, 5], [5, 5, 5], [6, 5, 5], [2, 4, 5]] {
+        assert!(Paths { ends: &ends, ..good }.check(5, 3).is_err(), "{ends:?}");
+    }
+    assert!(Paths { states: &[0, 1], ..good }.check(5, 3).is_err());
+}
+
+/// The labelling of chromosomes of ten probes, each at one level. The last `sex` are not autosomes.
+fn label(levels: &[f64], sex: usize, rule: Rule) -> Labelling {
+    let values: Vec<f64> = levels.iter().flat_map(|&level| [level; 10]).collect();
+    let offsets: Vec<u32> = (0..=levels.len() as u32).map(|i| 10 * i).collect();
+    let autosomal: Vec<bool> = (0..levels.len()).map(|i| i + sex < levels.len()).collect();
+    let data = Observations {
+        values: &values,
+        weights: None,
+        gaps: &vec![1.0; values.len()],
+        offsets: &offsets,
+        autosomal: &autosomal,
+    };
+    let runs: Vec<_> = offsets[1..].iter().copied().zip(levels.iter().copied()).collect();
+    let draws = Draws::gather([[draw(&runs)]]);
+    Labelling::new(&draws.paths(), &draws.levels, &data, &Anchor::new(&data), &rule)
+}
+
+fn assert_baseline(labelling: &Labelling, expected: f64) {
+    assert!((labelling.baseline - expected).abs() < 2e-3, "{labelling:?}");
+}
+
+#[test]
+fn an_offset_moves_the_baseline_and_no_call() {
+    for offset in [0.0, 0.37, -3.0] {
+        let levels = [0.0, 0.0, 0.6, 0.0, -1.0, 0.0, 0.0].map(|level| level + offset);
+        let labelling = label(&levels, 0, Rule::default());
+        assert_baseline(&labelling, offset);
+        assert!(!labelling.ambiguous);
+        assert_eq!(labelling.peaks.len(), 3);
+        assert_eq!(labelling.altered(&levels, 1.0), [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0]);
+        assert_eq!(labelling.altered(&levels, -1.0), [0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
+    }
+}
+
+#[test]
+fn near_duplicate_levels_are_pooled() {
+    let labelling = label(&[0.16, 0.24, 0.16, 0.24, 0.16, 0.24], 0, Rule::default());
+    assert_eq!(labelling.peaks.len(), 1);
+    assert_baseline(&labelling, 0.2);
+}
+
+#[test]
+fn sex_chromosomes_do_not_set_the_baseline() {
+    assert_baseline(&label(&[[0.3; 5], [-0.7; 5], [-0.7; 5]].concat(), 10, Rule::default()), 0.3);
+}
+
+#[test]
+fn a_few_chromosomes_keep_the_baseline_near_zero() {
+    assert_baseline(&label(&[0.6, 0.6, 0.05], 0, Rule::default()), 0.05);
+    assert_baseline(&label(&[0.6, 0.6, 0.6], 0, Rule::default()), 0.0);
+}
+
+#[test]
+fn a_rival_level_is_reported_unless_the_user_has_chosen() {
+    let levels = [&[0.0; 5][..], &[0.5; 4]].concat();
+    assert!(label(&levels, 0, Rule::default()).ambiguous);
+    let chosen = label(&levels, 0, Rule { baseline: Some(0.5), min_shift: Some(0.3) });
+    assert!(!chosen.ambiguous);
+    assert_eq!(chosen.altered(&[0.0, 0.25, 0.5], -1.0), [1.0, 0.0, 0.0]);
+}
+
+/// The segments of stretches of ten probes at these levels.
+fn segments(levels: &[f64], sd: f64, altered: bool, forced: &[usize]) -> Vec<u32> {
+    let levels: Vec<f64> = levels.iter().flat_map(|&level| [level; 10]).collect();
+    let (mut values, mut precisions) = (levels.clone(), vec![sd.powi(-2); levels.len()]);
+    (values[3], precisions[3]) = (f64::NAN, 0.0);
+    let profile = Profile {
+        forced: &(0..levels.len()).map(|t| forced.contains(&t)).collect::<Vec<_>>(),
+        altered: &vec![altered; levels.len()],
+        levels: &levels,
+        values: &values,
+        precisions: &precisions,
+    };
+    starts(&profile, 0.15)
+}
+
+#[test]
+fn only_large_supported_steps_inside_a_call_split_it() {
+    let levels = [0.5, 0.55, 1.0, 1.05, 0.5];
+    assert_eq!(segments(&levels, 0.1, true, &[]), [0, 20, 40]);
+    assert_eq!(segments(&levels, 1.0, true, &[]), [0]);
+    assert_eq!(segments(&levels, 0.1, false, &[]), [0]);
+}
+
+#[test]
+fn forced_starts_are_never_joined() {
+    assert_eq!(segments(&[0.5, 0.5, 0.55], 0.1, true, &[0, 4, 20]), [0, 4, 20]);
+}
+
+#[test]
+fn the_most_alike_stretches_are_joined_first() {
+    assert_eq!(segments(&[0.5, 0.62, 0.7], 0.01, true, &[]), [0, 10]);
+    assert_eq!(segments(&[0.5, 0.58, 0.7], 0.01, true, &[]), [0, 20]);
+}
+
+#[test]
+fn a_slice_step_keeps_its_target_at_any_width() {
+    const TRIALS: usize = 50_000;
+    // Gamma(2, 1), whose density is NaN outside its support here. Its sd is √2, and that of its
+    // logarithm is 0.803.
+    let exact = |rng: &mut Rng| exponential(rng) + exponential(rng);
+    let mut rng = stream(1, 0, 0);
+    for width in [0.3, 3.0, 300.0] {
+        let (mut sum, mut logs) = (0.0, 0.0);
+        for _ in 0..TRIALS {
+            let start = exact(&mut rng);
+            let end = (0..5).fold(start, |x, _| slice(&mut rng, x, width, |x| x.ln() - x));
+            assert!(end > 0.0 && end != start);
+            (sum, logs) = (sum + end, logs + end.ln());
+        }
+        let (n, tolerance) = (TRIALS as f64, 4.5 / (TRIALS as f64).sqrt());
+        assert!((sum / n - 2.0).abs() < 2_f64.sqrt() * tolerance, "width {width}");
+        assert!((logs / n - 0.422_784).abs() < 0.803 * tolerance, "width {width}");
+    }
+}
+
+#[test]
+fn a_slice_step_with_nowhere_to_go_stays() {
+    assert_eq!(slice(&mut stream(1, 0, 0), 1.5, 1.0, |_| f64::NAN), 1.5);
+}
