@@ -47,8 +47,8 @@ def test_p_values_match_all_permutations(make_cohort, levels):
         np.array([centred[list(c)].sum(axis=0) for c in itertools.combinations(range(9), 3)])
     )
     exact = (sums >= sums[0] - 1e-9).mean(axis=0)
-    # A hundred exceedances give a relative standard error of at most a tenth.
-    assert found["p_value"].to_numpy() == pytest.approx(exact, rel=0.4)
+    # Fifty exceedances give a relative standard error of at most 0.14.
+    assert found["p_value"].to_numpy() == pytest.approx(exact, rel=0.5)
     assert found["effect"].to_numpy() == pytest.approx(
         levels[:3].mean(axis=0) - levels[3:9].mean(axis=0), abs=1e-6
     )
@@ -57,7 +57,7 @@ def test_p_values_match_all_permutations(make_cohort, levels):
 
 def test_one_altered_sample_in_a_small_group_is_no_discovery(make_cohort):
     found = make_cohort(np.eye(30, 1) * 3).associate(by_name([True] * 2 + [False] * 28))
-    assert found["p_value"][0] == pytest.approx(2 / 30, rel=0.4)
+    assert found["p_value"][0] == pytest.approx(2 / 30, rel=0.5)
 
 
 def test_false_discoveries_are_controlled(make_cohort):

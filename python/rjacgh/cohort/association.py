@@ -14,7 +14,7 @@ from rjacgh import cells, columns
 from rjacgh.cohort.matrix import keyed, region_values
 from rjacgh.cohort.statistics import MIN_SAMPLES, Tests, correlate
 from rjacgh.columns import listed
-from rjacgh.errors import InputError, RjacghWarning, require
+from rjacgh.errors import InputError, RjacghWarning
 from rjacgh.probes import as_frame
 from rjacgh.readers import read_table
 from rjacgh.result import Fit
@@ -179,7 +179,6 @@ def _expression(
 
     Of several columns of names, that with most of the ``wanted`` ones is taken, or the first.
     """
-    stats = require("scipy.stats", "cohort")
     table, known = _frame(source, "expression"), set(samples)
     first = _labels(table.to_series())
     if len(known.intersection(first)) > len(known.intersection(table.columns)):
@@ -209,8 +208,9 @@ def _expression(
     matched[:, [i is not None for i in where]] = values[:, [i for i in where if i is not None]]
     blank = np.isnan(matched).all(axis=0) & (len(matched) > 0) & [i is not None for i in where]
     _report([samples[i] for i in np.flatnonzero(blank)], "samples with no expression values")
-    ranks = stats.rankdata(matched, axis=1, nan_policy="omit")
-    return described, np.ascontiguousarray(ranks[:, None], np.float32)
+    flat = pl.DataFrame({"value": matched.ravel()}, nan_to_null=True)
+    ranks = flat.select(pl.col("value").rank().over(pl.int_range(pl.len()) // len(samples)))
+    return described, ranks["value"].to_numpy().astype(np.float32).reshape(-1, 1, len(samples))
 
 
 def match_samples(samples: list[str], names: list[str], what: str) -> list[int | None]:

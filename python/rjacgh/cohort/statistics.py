@@ -12,8 +12,8 @@ from rjacgh.draws import Floats
 
 #: A test needs this many samples with both sides.
 MIN_SAMPLES = 4
-#: More permutations are tried until the smallest q-value that they can give is below this.
-_Q_RESOLVED = 0.001
+#: Permuting stops when it can show a q-value this small; in a large table, the larger of the two.
+_Q_RESOLVED, _Q_RESOLVED_LARGE, _LARGE = 0.001, 0.01, 50_000
 _FIRST_PERMUTATIONS = 2000
 #: Tests × permutations between two chances for Ctrl-C.
 _BATCH = 10_000_000
@@ -74,13 +74,15 @@ def correlate(tests: Tests, seed: int) -> pl.DataFrame:
 def _p_values(tests: Tests, seed: int) -> Floats:
     """Permutes in rounds. The fewer tests are still open, the longer they run."""
     total = len(tests.region)
+    resolved = _Q_RESOLVED if total <= _LARGE else _Q_RESOLVED_LARGE
     p, pending, most = np.ones(total), np.arange(total), _FIRST_PERMUTATIONS
     while len(pending):
         batches = np.array_split(pending, min(1 + len(pending) * most // _BATCH, len(pending)))
         found = [_core.permutation_p_values(tests.only(batch), most, seed) for batch in batches]
         p[pending], still_open = (np.concatenate(side) for side in zip(*found, strict=True))
         pending = pending[still_open]
-        if total <= _Q_RESOLVED * most * len(pending):
+        needed = int(total / resolved / max(len(pending), 1))
+        if needed <= most:
             break
-        most *= 4
+        most = min(8 * most, needed + needed // 4)
     return p

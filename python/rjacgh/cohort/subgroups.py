@@ -102,7 +102,7 @@ def _matched(clusters: NDArray[np.integer], members: NDArray[np.bool_]) -> NDArr
     own, subgroup = require("scipy.optimize", "cohort").linear_sum_assignment(-overlap)
     names = np.full(len(overlap), -1)
     names[own] = subgroup
-    return names[clusters]
+    return np.asarray(names[clusters])
 
 
 def _silhouettes(distances: Floats, labels: NDArray[np.integer]) -> Floats:

@@ -5,9 +5,9 @@ use rand::seq::SliceRandom;
 use crate::mcmc::Rng;
 
 /// Permuting stops once this many statistics reach the observed one (Besag and Clifford 1991).
-const ENOUGH: u32 = 100;
+const ENOUGH: u32 = 50;
 /// Each shuffle is read from up to this many starting points, since shuffling is the slow part.
-const TURNS: usize = 8;
+const TURNS: usize = 16;
 const LANES: usize = 8;
 
 /// One test. Both sides are rows with a number per sample, and NaN where it is missing.
