@@ -148,3 +148,11 @@ def test_expression_with_several_names_and_a_blank_sample(cohort, levels):
     with pytest.warns(RjacghWarning, match="no expression values .1.: 's0'"):
         found = cohort.cis(expression, {"MYC": "1:3000"})
     assert found.select("gene", "n_samples").rows() == [("MYC", 29)]
+
+
+def test_a_strong_finding_is_resolved_among_many_weak_ones(make_cohort):
+    rng = np.random.default_rng(4)
+    trait = rng.normal(size=30)
+    levels = rng.normal(size=(30, 200)) + 0.45 * trait[:, None]
+    levels[:, 0] = trait
+    assert make_cohort(levels).associate(by_name(trait))["q_value"][0] <= 0.001

@@ -13,7 +13,7 @@ from rjacgh.draws import Floats
 #: A test needs this many samples with both sides.
 MIN_SAMPLES = 4
 #: Permuting stops when it can show a q-value this small; in a large table, the larger of the two.
-_Q_RESOLVED, _Q_RESOLVED_LARGE, _LARGE = 0.001, 0.01, 50_000
+_Q_RESOLVED, _Q_RESOLVED_LARGE, _LARGE = 0.001, 0.01, 10_000
 _FIRST_PERMUTATIONS = 2000
 #: Tests × permutations between two chances for Ctrl-C.
 _BATCH = 10_000_000
@@ -72,7 +72,7 @@ def correlate(tests: Tests, seed: int) -> pl.DataFrame:
 
 
 def _p_values(tests: Tests, seed: int) -> Floats:
-    """Permutes in rounds. The fewer tests are still open, the longer they run."""
+    """Permutes in rounds. The fewer tests that no permutation has beaten, the longer they run."""
     total = len(tests.region)
     resolved = _Q_RESOLVED if total <= _LARGE else _Q_RESOLVED_LARGE
     p, pending, most = np.ones(total), np.arange(total), _FIRST_PERMUTATIONS
@@ -81,7 +81,8 @@ def _p_values(tests: Tests, seed: int) -> Floats:
         found = [_core.permutation_p_values(tests.only(batch), most, seed) for batch in batches]
         p[pending], still_open = (np.concatenate(side) for side in zip(*found, strict=True))
         pending = pending[still_open]
-        needed = int(total / resolved / max(len(pending), 1))
+        unbeaten = np.count_nonzero(p[pending] * most < 1)
+        needed = int(total / resolved / max(unbeaten, 1))
         if needed <= most:
             break
         most = min(8 * most, needed + needed // 4)
