@@ -17,7 +17,7 @@ from rjacgh.errors import InputError
 from rjacgh.layout import Layout
 from rjacgh.posterior import diagnostics, states
 from rjacgh.posterior.labels import Labels, label
-from rjacgh.posterior.probes import Marginals, marginals, probe_table
+from rjacgh.posterior.probes import NORMAL, Marginals, marginals, probe_table
 from rjacgh.posterior.segments import segment_table
 from rjacgh.queries import calls
 from rjacgh.queries.breakpoints import breakpoint_table
@@ -183,7 +183,9 @@ class Fit:
             for part in range(draws.n_parts)
             for row in diagnostics.trace_rows(draws, part, watched)
         ]
-        shifts = [abs(level - labels.baseline) for level, _ in labels.peaks]
+        faint = (abs(self.marginals.level - labels.baseline) > labels.min_shift / 2) & (
+            self.marginals.call == NORMAL
+        )
         altered = self.fraction_altered().row(0, named=True)
         row = {
             "sample": self.sample,
@@ -197,9 +199,7 @@ class Fit:
             "baseline": labels.baseline,
             "baseline_ambiguous": labels.ambiguous,
             "min_shift": labels.min_shift,
-            "levels_under_threshold": any(
-                0.5 < shift / max(labels.min_shift, 1e-9) <= 1 for shift in shifts
-            ),
+            "levels_under_threshold": bool(faint.mean() >= 0.05),
             "converged": draws.converged,
             "sweeps": max(draws.sweeps),
             "rhat": max(row["rhat"] for row in rows),

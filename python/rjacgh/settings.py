@@ -120,6 +120,7 @@ class Settings:
         A `Priors`, or a mapping of its fields.
     min_shift
         A state is a loss or a gain if its level is further than this from the baseline.
+        By default 0.15, and as low as 0.06 for an impure sample without waves.
     baseline
         The log2 ratio that counts as normal.
     relative
@@ -168,8 +169,11 @@ class Settings:
 
     def __post_init__(self) -> None:
         _check_fields(self)
-        if not isinstance(self.priors, Priors):
-            object.__setattr__(self, "priors", Priors(**_known(Priors, dict(self.priors))))
+        priors: object = self.priors
+        if isinstance(priors, Mapping):
+            object.__setattr__(self, "priors", Priors(**_known(Priors, priors)))
+        elif not isinstance(priors, Priors):
+            raise InputError(f"priors is {priors!r}; use a Priors, or a mapping of its fields.")
         names = (self.covariates,) if isinstance(self.covariates, str) else self.covariates
         object.__setattr__(self, "covariates", tuple(map(str, names)))
         if self.priors.k is not None and self.k_max not in (None, len(self.priors.k)):

@@ -78,9 +78,8 @@ impl Labelling {
         let fallback = Peak { level: if anchor.free { anchor.median } else { 0.0 }, share: 0.0 };
         let normal = allowed.min_by(nearest).copied().unwrap_or(fallback);
         let baseline = rule.baseline.unwrap_or(normal.level);
-        let min_shift = rule.min_shift.unwrap_or_else(|| {
-            threshold::min_shift(data, paths.average(levels, 0..paths.n_draws()), baseline)
-        });
+        let min_shift =
+            rule.min_shift.unwrap_or_else(|| threshold::min_shift(data, paths, levels, baseline));
         let is_rival = |peak: &Peak| {
             (peak.level - normal.level).abs() > min_shift && peak.share > 0.75 * normal.share
         };

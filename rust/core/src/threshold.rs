@@ -1,15 +1,18 @@
 //! The default threshold for calls, which follows the sample's waviness.
 //!
 //! Waves and the one-copy changes of an impure tumour both make levels about 0.1 from the baseline.
-//! Waves also leave correlated residuals, so small shifts count only where the residuals are white.
+//! Waves also leave correlated residuals or restless paths, so small shifts count only without them.
 
+use crate::draws::Paths;
 use crate::observations::Observations;
 
 /// The threshold of a wavy sample, or of one too small to tell.
 pub const WAVY: f64 = 0.15;
 const WHITE: f64 = 0.06;
-/// Unless this share of the probes lies between the two thresholds, lowering it only adds noise.
-const MIN_FAINT: f64 = 0.05;
+/// The share of probes between the two thresholds. With fewer, lowering it only adds noise; with
+/// more, the states are tracking waves, and so they are if they change this often per probe.
+const FAINT: std::ops::Range<f64> = 0.04..0.2;
+const MAX_CHANGES: f64 = 1.0 / 60.0;
 const MIN_PROBES: usize = 500;
 /// Residuals are summed over windows of these lengths, if the sample holds at least 40 of them.
 const WINDOWS: [usize; 3] = [4, 32, 256];
@@ -18,11 +21,14 @@ const EVIDENCE: (f64, f64) = (1.0, 2.0);
 /// This far below the variance of white noise, the data have been rounded or filtered.
 const TOO_REGULAR: f64 = -4.0;
 
-/// The threshold, given each probe's posterior mean level.
-pub fn min_shift(data: &Observations, mut fitted: Vec<f64>, baseline: f64) -> f64 {
-    let faint =
-        fitted.iter().filter(|level| (WHITE..WAVY).contains(&(*level - baseline).abs())).count();
-    if (faint as f64) < MIN_FAINT * fitted.len() as f64 {
+/// The threshold for these draws, whose states have `levels`.
+pub fn min_shift(data: &Observations, paths: &Paths, levels: &[f64], baseline: f64) -> f64 {
+    let changes =
+        paths.ends.len() as f64 / paths.n_draws() as f64 - (data.offsets.len() - 1) as f64;
+    let mut fitted = paths.average(levels, 0..paths.n_draws());
+    let faint = fitted.iter().filter(|level| (WHITE..WAVY).contains(&(*level - baseline).abs()));
+    let size = data.len() as f64;
+    if !FAINT.contains(&(faint.count() as f64 / size)) || changes > MAX_CHANGES * size {
         return WAVY;
     }
     let mut t = 0;

@@ -103,10 +103,11 @@ impl Openings {
 
         self.probes.clear();
         for (first, mut word) in (0..).step_by(64).zip(self.open.iter().copied()) {
-            while word != 0 {
-                self.probes.push(first + word.trailing_zeros());
+            self.probes.extend((0..word.count_ones()).map(|_| {
+                let lowest = word.trailing_zeros();
                 word &= word - 1;
-            }
+                first + lowest
+            }));
         }
 
         blocks.clear();

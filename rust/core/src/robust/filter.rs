@@ -134,7 +134,8 @@ impl Filter {
         for blocks in chromosomes(blocks).rev() {
             self.forward(kernel, blocks);
             let mut kept = None;
-            for (block, rows) in blocks.iter().zip(self.kept(blocks)).rev() {
+            for (index, block) in blocks.iter().enumerate().rev() {
+                let rows = self.kept(index);
                 let state = *kept.get_or_insert_with(|| pick(&rows.total()[..kernel.k], rng));
                 let total = rows.total()[state];
                 let point = rng.random::<f32>() * total;
@@ -179,7 +180,8 @@ impl Filter {
         // The probability of each state together with a stay into the next block, and of a redraw.
         let (mut staying, mut redraw) = ([0.0; MAX_STATES], 1.0);
         let (mut redrawn_to, mut outlier) = ([0.0; MAX_STATES], 0.0);
-        for (index, rows) in self.kept(blocks).enumerate().rev() {
+        for index in (0..blocks.len()).rev() {
+            let rows = self.kept(index);
             let mut sum = zero;
             for lane in (0..self.width).step_by(lanes) {
                 sum += load(simd, rows.total(), lane);
@@ -207,12 +209,10 @@ impl Filter {
         visit(0, Smoothed { change: 1.0, outlier });
     }
 
-    fn kept(
-        &self,
-        blocks: &[Block],
-    ) -> impl DoubleEndedIterator<Item = Rows<'_>> + ExactSizeIterator {
+    #[inline(always)]
+    fn kept(&self, index: usize) -> Rows<'_> {
         let size = Rows::COUNT * self.width;
-        self.rows[..size * blocks.len()].chunks_exact(size).map(|rows| Rows(rows, self.width))
+        Rows(&self.rows[index * size..][..size], self.width)
     }
 
     /// Filters blocks of which the first is taken to start a chromosome.
