@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import rjacgh
-from rjacgh import paper
+from rjacgh import _core, paper
 
 REFERENCE = Path(__file__).parent / "reference"
 FITS = json.loads((REFERENCE / "labels.json").read_text())["fits"]
@@ -27,9 +28,31 @@ def test_labels_and_model_averaging(case):
             assert np.abs(shares - expected["probs"]).max() < 1e-12
             names = [name.partition("-")[0] for name in expected["names"]]
             assert [NAMES[i] for i in shares.argmax(axis=1)] == names
+            if at_k["k"] == weights.argmax() + 1:
+                likeliest = np.argmax(at_k["prob_states"], axis=1)
+                calls = [NAMES[i] for i in shares.argmax(axis=1)[likeliest]]
+                assert calls == labelling["modal_k_calls"]
             averaged += weights[at_k["k"] - 1] * np.array(at_k["prob_states"]) @ shares
         assert np.abs(averaged - labelling["model_averaging_probs"]).max() < 1e-12
         assert [NAMES[i] for i in averaged.argmax(axis=1)] == labelling["model_averaging_calls"]
+
+
+@pytest.mark.parametrize("case", FITS)
+def test_smoothed_means(case):
+    n, smoothed = len(case["y"]), 0
+    for at_k in case["per_k"]:
+        # Paths with the recorded number of visits to each state, as a run for each probe.
+        count = at_k["n_draws"]
+        visits = np.rint(count * np.array(at_k["prob_states"])).cumsum(axis=1)
+        states = (np.arange(count)[:, None, None] >= visits).sum(axis=2)
+        paths = SimpleNamespace(
+            run_offsets=np.arange(0, count * n + 1, n, dtype=np.uint64),
+            run_ends=np.tile(np.arange(1, n + 1, dtype=np.uint32), count),
+            run_states=states.ravel().astype(np.uint32),
+        )
+        weight = case["k_counts"][at_k["k"] - 1] / sum(case["k_counts"])
+        smoothed += weight * _core.average(paths, np.array(at_k["mu_mean"], float), 0, count)
+    assert np.abs(smoothed - case["smooth_means"]).max() < 1e-12
 
 
 @pytest.mark.parametrize("case", FITS)

@@ -21,6 +21,8 @@ use crate::simd::Level;
 
 /// Passes are compared after this many steps, and then whenever the steps have grown by half.
 const FIRST_CHECK: usize = 8;
+/// A glance takes in one probe in this many.
+const GLANCE: usize = 24;
 
 /// How the routes into a state are combined. The bytes say where each state came from.
 enum Routes<'a, R> {
@@ -44,9 +46,10 @@ impl<R: Real> Hmm<'_, R> {
         self.lanes.constant + self.filter(Routes::Sum, self.lanes.steps)
     }
 
-    /// A cheap stand-in for the log-likelihood: that of the first few probes of every lane.
+    /// A cheap stand-in for the log-likelihood: that of the first probes of every lane.
     pub fn glance(&self) -> f64 {
-        self.filter(Routes::Sum, self.lanes.steps.min(FIRST_CHECK))
+        let steps = self.lanes.steps;
+        self.filter(Routes::Sum, steps.min(FIRST_CHECK.max(steps / GLANCE)))
     }
 
     /// The likeliest path. Ties go to the lower state.
