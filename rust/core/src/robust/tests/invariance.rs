@@ -4,6 +4,8 @@
 //! to reach every state by itself. The mean change of any function must be 0.
 
 use super::super::jumps::{Jump, Jumps, Ratio};
+use super::super::params::Params;
+use super::super::prior::Prior;
 use super::super::sites::Sites;
 use super::super::spacing::Step;
 use super::super::update::{self, Totals};
@@ -149,25 +151,36 @@ fn each_update_keeps_the_joint_distribution() {
     check_moves(&simulate::design(16), 20_000);
 }
 
-/// Few draws from the prior have levels that touch, and a slide is short: this needs many of both.
-#[test]
-fn sliding_packed_levels_keeps_the_prior() {
+/// Short steps show a fault only after many repeats, from draws in which they can act.
+fn check_short_steps(acts: impl Fn(&Params) -> bool, step: impl Fn(&mut Params, &Prior, &mut Rng)) {
     let (input, mut rng) = (Input::missing(12), stream(8, 0, 0));
-    let model = input.model(&fixed_priors());
-    let (near, totals) =
-        (Step::new(model.prior.level_gap + 0.01), Totals::new(&Default::default(), &[]));
-    let mut changes = Changes::default();
-    while changes.moved < 3_000 {
-        let mut params = simulate::params(&input, &mut rng);
-        if !near.separates(&params.states) {
-            let before = features(&params);
-            (0..400)
-                .for_each(|_| update::packed_levels(&mut params, &model.prior, &totals, &mut rng));
-            changes.add(&before, &features(&params));
-        }
+    let (model, mut changes) = (input.model(&fixed_priors()), Changes::default());
+    for _ in 0..3_000 {
+        let draws = std::iter::repeat_with(|| simulate::params(&input, &mut rng));
+        let mut params = draws.take(10_000).find(&acts).unwrap();
+        let before = features(&params);
+        (0..400).for_each(|_| step(&mut params, &model.prior, &mut rng));
+        changes.add(&before, &features(&params));
     }
     let (name, z) = changes.worst();
     assert!(z < TOLERANCE, "{name} drifts by {z} standard errors");
+}
+
+#[test]
+fn sliding_packed_levels_keeps_the_prior() {
+    let near = Step::new(fixed_priors().level_gap.unwrap() + 0.01);
+    let totals = Totals::new(&Default::default(), &[]);
+    check_short_steps(
+        |params| !near.separates(&params.states),
+        |params, prior, rng| update::packed_levels(params, prior, &totals, rng),
+    );
+}
+
+#[test]
+fn moving_the_common_sigma_keeps_the_prior() {
+    // A level near the centre ties σ to its own sd.
+    let is_loose = |params: &Params| params.states.iter().all(|state| state.level.abs() > 0.8);
+    check_short_steps(is_loose, update::common_sigma);
 }
 
 #[test]
