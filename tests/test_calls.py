@@ -88,7 +88,7 @@ def test_a_lone_extreme_is_an_outlier_with_a_direction():
 
 
 def test_the_threshold_drops_for_an_impure_tumour_but_not_for_waves():
-    shift = np.repeat(np.tile([0, 0.11, 0, 0, -0.12], 4), 100)
+    shift = 0.11 * np.isin(CHROM, [2, 9]) - 0.12 * (CHROM == 15)
     impure = rjacgh.fit(shift + noise(6, 0.12), chrom=CHROM)
     assert impure.labels.min_shift < 0.1
     assert np.mean(impure.probes()["call"].to_numpy()[shift > 0] == "gain") > 0.9

@@ -23,7 +23,7 @@ def own_values(layout: Layout, draws: Draws) -> tuple[Floats, Floats]:
     """
     observed = ~np.isnan(layout.values)
     centre = np.median(layout.values[observed])
-    values = np.where(observed, layout.values, centre).clip(*(centre + VALUE_RANGE))
+    values = np.where(observed, layout.values, centre).clip(*np.add(VALUE_RANGE, centre))
     precisions = observed * (1 - draws.outliers) / average(draws, draws.sds) ** 2
     if layout.weights is not None:
         precisions *= layout.weights
@@ -39,10 +39,10 @@ def segment_table(sample: str, layout: Layout, draws: Draws, found: Marginals) -
     forced[1:] = found.call[1:] != found.call[:-1]
     forced[layout.offsets[:-1]] = True
     values, precisions = own_values(layout, draws)
-    first = _core.segment_starts(
+    starts = _core.segment_starts(
         forced, found.call != NORMAL, found.level, values, precisions, MIN_STEP
     )
-    first = _at_new_positions(first, layout)
+    first = _at_new_positions(starts, layout)
     counts = np.diff(first, append=len(forced))
     chromosome = layout.chromosome_of(first)
 

@@ -30,8 +30,11 @@ pub trait Model: Sync {
     /// Adapts the proposals after sweep `done` of `burn_in`. Never called on retained sweeps.
     fn tune(&self, state: &mut Self::State, rng: &mut Rng, done: usize, burn_in: usize);
 
-    /// Adapts them once more, before each further round of a run whose chains do not yet agree.
-    fn retune(&self, _state: &mut Self::State) {}
+    /// Frees working memory at the end of a round, while other chains run.
+    fn pause(&self, _state: &mut Self::State) {}
+
+    /// Prepares for a further round, in a run whose chains do not yet agree. It may adapt proposals.
+    fn resume(&self, _state: &mut Self::State) {}
 
     /// One sweep, which leaves the posterior invariant.
     fn sweep(&self, state: &mut Self::State, rng: &mut Rng);
@@ -75,6 +78,7 @@ impl<M: Model> Chain<M> {
             }
             self.draws.push(model.record(&mut self.state));
         }
+        model.pause(&mut self.state);
         Ok(())
     }
 }

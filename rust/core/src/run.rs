@@ -170,7 +170,7 @@ impl Part {
             chains.par_iter_mut().with_max_len(1).try_for_each(|chain| {
                 chain.draws = chain.draws.drain(..).rev().step_by(step).take(kept).collect();
                 chain.draws.reverse();
-                model.retune(&mut chain.state);
+                model.resume(&mut chain.state);
                 chain.extend(model, more, thin, monitor)
             })?;
         };

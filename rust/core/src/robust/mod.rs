@@ -191,7 +191,13 @@ impl Model for Robust {
         }
     }
 
-    fn retune(&self, walker: &mut Walker) {
+    fn pause(&self, walker: &mut Walker) {
+        walker.prefix.release();
+        (walker.blocks, walker.filter) = (Vec::new(), Filter::new(self.level));
+    }
+
+    fn resume(&self, walker: &mut Walker) {
+        walker.prefix.rebuild(&self.data, &walker.params.correlation);
         // The driver drops early draws. Counts cannot be taken back one by one, so they fade.
         walker.flagged.iter_mut().chain([&mut walker.records]).for_each(|count| *count *= 0.5);
         self.aim_openings(walker);

@@ -98,13 +98,14 @@ pub struct Prefix {
 
 impl Prefix {
     pub fn new(data: &Data, correlation: &Correlation) -> Self {
-        let mut prefix = Self {
-            whitening: [(0.0, 1.0); 256],
-            before: vec![[0.0; 3]; data.probes.len()],
-            log_gain: 0.0,
-        };
+        let mut prefix = Self { whitening: [(0.0, 1.0); 256], before: Vec::new(), log_gain: 0.0 };
         prefix.rebuild(data, correlation);
         prefix
+    }
+
+    /// Frees the sums until the next `rebuild`.
+    pub fn release(&mut self) {
+        self.before = Vec::new();
     }
 
     pub fn rebuild(&mut self, data: &Data, correlation: &Correlation) {
@@ -117,11 +118,13 @@ impl Prefix {
             self.log_gain += data.links[class] * gain.ln();
         }
         let (mut total, mut previous) = (Sums::default(), &data.probes[0]);
-        for (before, probe) in self.before.iter_mut().zip(&data.probes) {
-            *before = [total.w, total.s, total.q];
+        self.before.clear();
+        self.before.extend(data.probes.iter().map(|probe| {
+            let before = [total.w, total.s, total.q];
             total = total + whiten(&self.whitening, previous, probe).sums(probe);
             previous = probe;
-        }
+            before
+        }));
     }
 
     /// Reads what blocks at these probes will need. In so short a loop the cache misses overlap.
