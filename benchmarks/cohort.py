@@ -125,7 +125,7 @@ def planted(cohorts: int) -> None:
 
 def prec(_: int) -> None:
     rng = np.random.default_rng(3)
-    samples = [probes(profile("segments", 100, rng)[:10], rng, f"s{i}") for i in range(10)]
+    samples = [probes(profile("segments", 100, rng)[:4], rng, f"s{i}") for i in range(5)]
     fits = [rjacgh.fit(one, model="cran", burn_in=200, draws=250) for one in samples]
     with tempfile.TemporaryDirectory() as folder:
         pl.concat(samples).write_csv(Path(folder) / "probes.tsv", separator="\t")
@@ -137,7 +137,7 @@ def prec(_: int) -> None:
         call(cohort)
         ours = time.process_time() - start
         print(
-            f"pREC-{name}, 10 samples x 1,000 probes x 1,000 draws: {ours:.3f} s, "
+            f"pREC-{name}, 5 samples x 400 probes x 1,000 draws: {ours:.3f} s, "
             f"R {theirs} s, {float(theirs) / ours:.0f} times faster"
         )
 
