@@ -45,7 +45,8 @@ def distances(ours: Fit, r: RFit, moved: bool) -> Check:
     theirs = r.distances[within]
     if not mine.size:
         return Check("distances", None, None, 0, 1e-12, AGREE, "no probe has a neighbour")
-    difference, verdict, note = np.abs(mine - theirs).max(), AGREE, "medians; largest difference"
+    difference = float(np.abs(mine - theirs).max())
+    verdict, note = AGREE, "medians; largest difference"
     if difference > 1e-12 and not theirs.any():
         verdict, note = DEFECT, "D13: R ignores max_distance where all gaps are equal"
     elif difference > 1e-12:
@@ -67,7 +68,8 @@ def likelihoods(runs: list[RFit], y: Floats) -> Check:
     tolerance = 1e-9 * max(1, len(y) / 1000)
     wrong = [row for row in rows if not abs(row[0] - row[1]) <= tolerance]
     unexplained = [row for row in wrong if not _may_underflow(row[2], row[3], y)]
-    mine, theirs, *_ = max(unexplained or rows, key=lambda row: abs(row[0] - row[1]))
+    worst = max(unexplained or rows, key=lambda row: abs(row[0] - row[1]))
+    mine, theirs = float(worst[0]), float(worst[1])
     verdict = DIFFER if unexplained else DEFECT if wrong else AGREE
     note = _UNDERFLOW if verdict == DEFECT else f"the worst of {len(rows)} of R's draws"
     return Check("log-likelihood", mine, theirs, abs(mine - theirs), tolerance, verdict, note)
