@@ -1,11 +1,11 @@
 """False discoveries, power and speed of the cohort analyses.
 
-python benchmarks/cohort.py [null] [planted] [prec] [scale] [--cohorts N]
+python benchmarks/cohort.py [null] [planted] [scale] [--cohorts N]
 
 Fitting tens of thousands of samples would take hours. So `null` and `planted` fit a pool of
 tumours once and draw their cohorts from it, and `scale` does so with a pool of eight. Each use of
 a fit puts its chromosomes, which have equal sizes, in a new order and reverses some. That keeps
-whatever the sampler does at chromosome ends. `prec` needs R with RJaCGH.
+whatever the sampler does at chromosome ends. r_package.py times pREC against R.
 """
 
 import argparse
@@ -27,17 +27,6 @@ from rjacgh import Cohort, Fit
 CHROMOSOMES = 20
 LEVELS = np.log2(0.6 * np.array([0, 1, 2, 3, 4, 10]) / 2 + 0.4)
 SHARES = [0.01, 0.13, 0.7, 0.11, 0.04, 0.01]
-R_PREC = """
-library(RJaCGH)
-data <- read.delim("probes.tsv")
-y <- do.call(cbind, split(data$log2, data$sample))
-one <- data[data$sample == data$sample[1], ]
-set.seed(1)
-invisible(capture.output(
-  fit <- RJaCGH(y, Pos = one$pos, Chrom = one$chrom, burnin = 200, TOT = 1000, k.max = 6)))
-cpu <- function(call) sum(system.time(capture.output(call))[1:2])
-cat(cpu(pREC_A(fit, p = 0.3)), cpu(pREC_S(fit, p = 0.5, freq.array = 2)))
-"""
 
 
 def profile(kind: str, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -123,25 +112,6 @@ def planted(cohorts: int) -> None:
     print(f"planted: bounds within 2 probes in {right} of {len(errors)}; worst {max(errors)}")
 
 
-def prec(_: int) -> None:
-    rng = np.random.default_rng(3)
-    samples = [probes(profile("segments", 100, rng)[:4], rng, f"s{i}") for i in range(5)]
-    fits = [rjacgh.fit(one, model="cran", burn_in=200, draws=250) for one in samples]
-    with tempfile.TemporaryDirectory() as folder:
-        pl.concat(samples).write_csv(Path(folder) / "probes.tsv", separator="\t")
-        command = ["Rscript", "-e", R_PREC.strip()]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    calls = {"A": lambda c: c.prec_a("gain", p=0.3), "S": lambda c: c.prec_s("gain", p=0.5)}
-    for (name, call), theirs in zip(calls.items(), done.stdout.split()[-2:], strict=True):
-        cohort, start = Cohort(dataclasses.replace(fit) for fit in fits), time.process_time()
-        call(cohort)
-        ours = time.process_time() - start
-        print(
-            f"pREC-{name}, 5 samples x 400 probes x 1,000 draws: {ours:.3f} s, "
-            f"R {theirs} s, {float(theirs) / ours:.0f} times faster"
-        )
-
-
 def scale(_: int) -> None:
     rng = np.random.default_rng(4)
     pool = [fitted(profile("segments", 4000, rng), rng) for _ in range(8)]
@@ -162,7 +132,7 @@ def scale(_: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (scale, null, planted, prec)}
+    parts = {part.__name__: part for part in (scale, null, planted)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--cohorts", type=int, default=200)

@@ -1,7 +1,7 @@
 """The loci that a cohort shares, and which of a sample's probes speaks for each."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -90,15 +90,20 @@ class Grid:
     offsets: Indices
     places: Ints
     end: Ints
+    #: The last table that was placed and its bounds, since most cohorts are of one platform.
+    _placed: list[tuple[pl.DataFrame, Ints]] = field(default_factory=list)
 
     @classmethod
     def of(cls, fits: Iterable[Fit]) -> "Grid":
         names: dict[str, str] = {}
         loci: dict[str, tuple[Ints, Ints]] = {}
         densest: dict[str, int] = {}
-        builds = set()
+        builds, before = set(), None
         for fit in fits:
             builds.add(fit.settings.build)
+            if before is not None and _same_probes(before, fit.table):
+                continue
+            before = fit.table
             for key, found in chromosomes(fit).items():
                 names.setdefault(key, found.name)
                 densest[key] = max(densest.get(key, 0), len(found.start))
@@ -141,6 +146,15 @@ class Grid:
 
         A probe whose call is undetermined has none.
         """
+        bounds = next((b for table, b in self._placed if _same_probes(table, fit.table)), None)
+        if bounds is None:
+            bounds = self._bounds(fit)
+            self._placed[:] = [(fit.table, bounds)]
+        first, after = bounds[0][fit.layout.rows], bounds[1][fit.layout.rows]
+        undetermined = fit.undetermined
+        return first, after if undetermined is None else np.where(undetermined, first, after)
+
+    def _bounds(self, fit: Fit) -> Ints:
         bounds = np.empty((2, fit.table.height), np.int64)
         for key, found in chromosomes(fit).items():
             loci = self.spans[key]
@@ -150,9 +164,7 @@ class Grid:
             else:
                 within = np.searchsorted(self.places[loci], found.territories())
                 bounds[:, found.rows] = loci.start + within
-        first, after = bounds[0][fit.layout.rows], bounds[1][fit.layout.rows]
-        undetermined = fit.undetermined
-        return first, after if undetermined is None else np.where(undetermined, first, after)
+        return bounds
 
     def cover(self, fit: Fit) -> tuple[Ints, Ints]:
         """The rising loci on which a fit has evidence, and its probe for each."""
@@ -189,6 +201,10 @@ def frequency(grid: Grid, fits: Iterable[Fit]) -> pl.DataFrame:
         loss=pl.Series(loss[seen] / count[seen]),
         gain=pl.Series(gain[seen] / count[seen]),
     )
+
+
+def _same_probes(one: pl.DataFrame, other: pl.DataFrame) -> bool:
+    return all(one[name].equals(other[name]) for name in ("start", "end", "chrom"))
 
 
 def _union(old: tuple[Ints, Ints], new: tuple[Ints, Ints], most: int) -> tuple[Ints, Ints]:

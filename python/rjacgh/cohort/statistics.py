@@ -81,7 +81,7 @@ def _p_values(tests: Tests, seed: int) -> Floats:
         found = [_core.permutation_p_values(tests.only(batch), most, seed) for batch in batches]
         p[pending], still_open = (np.concatenate(side) for side in zip(*found, strict=True))
         pending = pending[still_open]
-        unbeaten = np.count_nonzero(p[pending] * most < 1)
+        unbeaten = int((p[pending] * most < 1).sum())
         needed = int(total / resolved / max(unbeaten, 1))
         if needed <= most:
             break
