@@ -43,9 +43,8 @@ def compare(label: str, probes: pl.DataFrame, second_seed: bool = False) -> None
     if second_seed:
         first, second = tables[0], rjacgh.fit(samples[0], seed=2).probes()
         change = sum((first[name] - second[name]).abs() for name in ("p_loss", "p_gain"))
-        row += (
-            f"  seeds: {(first['call'] == second['call']).mean():.2%} agree, Δp {change.mean():.4f}"
-        )
+        same = (first["call"] == second["call"]).mean()
+        row += f"  seeds: {same:.2%} agree, Δp {change.mean():.4f}"
     print(row, flush=True)
 
 
@@ -70,9 +69,8 @@ def threads(seed: int) -> None:
             began = time.perf_counter()
             job(n)
             best[n] = min(best[n], time.perf_counter() - began)
-        print(
-            f"{label}: {best[1]:.2f} s on one thread, {best[2]:.2f} s on two, {best[1] / best[2]:.2f}x"
-        )
+        one, two = best.values()
+        print(f"{label}: {one:.2f} s on one thread, {two:.2f} s on two, {one / two:.2f}x")
 
 
 def command(seed: int) -> None:

@@ -89,7 +89,7 @@ fn rhat_and_ess(trace: Array<f64>, chains: usize) -> PyResult<(f64, f64)> {
 fn disagreement(draws: PathsArg, loss: Array<f64>, gain: Array<f64>) -> PyResult<f64> {
     let (py, paths, loss, gain) = (loss.py(), draws.view()?, loss.as_slice()?, gain.as_slice()?);
     let pool = pool(Some(1))?;
-    Ok(py.detach(|| pool.install(|| diagnostics::disagreement(&paths, loss, gain))))
+    Ok(py.detach(|| pool.install(|| diagnostics::disagreement(&paths, loss, gain, 0.0))))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

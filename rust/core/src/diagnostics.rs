@@ -20,6 +20,7 @@ pub fn agree(
     data: &Observations,
     anchor: &Anchor,
     rule: &Rule,
+    slack: f64,
 ) -> bool {
     let (paths, n) = (draws.paths(), data.len() as f64);
     let width = draws.scalars.len() / paths.n_draws();
@@ -34,23 +35,27 @@ pub fn agree(
     settled(&log_likelihood, n) && settled(&sigma, mean(&sigma)) && {
         let labelling = Labelling::new(&paths, &draws.levels, data, anchor, rule);
         let [loss, gain] = [-1.0, 1.0].map(|sign| labelling.altered(&draws.levels, sign));
-        disagreement(&paths, &loss, &gain) <= MAX_DISAGREEMENT.0 + MAX_DISAGREEMENT.1 / n
+        disagreement(&paths, &loss, &gain, slack) <= MAX_DISAGREEMENT.0 + MAX_DISAGREEMENT.1 / n
     }
 }
 
-/// The share of probes that the first and the second half of the draws call differently.
-pub fn disagreement(paths: &Paths, loss: &[f64], gain: &[f64]) -> f64 {
-    let calls = |draws: std::ops::Range<usize>| -> Vec<i8> {
-        let (loss, gain) = (paths.average(loss, draws.clone()), paths.average(gain, draws));
-        let call = |(&loss, &gain): (&f64, &f64)| {
-            i8::from(gain > loss && gain > 1.0 - loss - gain)
-                - i8::from(loss >= gain && loss > 1.0 - loss - gain)
-        };
-        loss.iter().zip(&gain).map(call).collect()
-    };
+/// The share of probes that the first and the second half of the draws call differently, and with
+/// probabilities at least `slack` apart.
+pub fn disagreement(paths: &Paths, loss: &[f64], gain: &[f64], slack: f64) -> f64 {
     let half = paths.n_draws() / 2;
-    let (first, second) = rayon::join(|| calls(0..half), || calls(half..paths.n_draws()));
-    first.iter().zip(&second).filter(|(a, b)| a != b).count() as f64 / first.len() as f64
+    let of = |draws: std::ops::Range<usize>| {
+        [loss, gain].map(|label| paths.average(label, draws.clone()))
+    };
+    let (first, second) = rayon::join(|| of(0..half), || of(half..paths.n_draws()));
+    let call = |[loss, gain]: &[Vec<f64>; 2], t: usize| {
+        let (loss, gain) = (loss[t], gain[t]);
+        (loss.max(gain) > 1.0 - loss - gain).then_some(gain > loss)
+    };
+    let differs = |&t: &usize| {
+        call(&first, t) != call(&second, t)
+            && (0..2).any(|i| (first[i][t] - second[i][t]).abs() >= slack)
+    };
+    (0..paths.n_probes()).filter(differs).count() as f64 / paths.n_probes() as f64
 }
 
 /// Split R̂ of the ranks, or of the ranks of distances from the median if that is larger.

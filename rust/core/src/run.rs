@@ -12,10 +12,16 @@ use crate::labels::{Anchor, Rule};
 use crate::mcmc::stream;
 use crate::observations::Observations;
 
-/// A run that stops by itself gives up at this multiple of its first round.
-const MAX_GROWTH: usize = 32;
+/// A run that stops by itself gives up at a multiple of its first round: the largest in this range
+/// that keeps each chain under `MAX_WORK` probes × sweeps.
+const MAX_GROWTH: (usize, usize) = (32, 512);
+const MAX_WORK: usize = 200_000_000;
 /// A run that stops by itself thins its draws to stay under this many times the first round's.
-const MAX_RETAINED: usize = 2;
+const MAX_RETAINED: usize = 4;
+/// A probability near ½ never settles on one call. Past this multiple of the first round, calls
+/// may differ where the probabilities behind them are within `TOSS_UP` of each other.
+const PATIENCE: usize = 16;
+const TOSS_UP: f64 = 0.1;
 
 /// How long to run. With `draws` set, the run is fixed and retains every sweep after burn-in.
 #[derive(Debug, Clone, Copy)]
@@ -130,7 +136,9 @@ impl Part {
         let (first, mut thin) =
             schedule.draws.map_or((pace.sweeps / pace.thin, pace.thin), |n| (n, 1));
         let mut sweeps = burn_in + first * thin;
-        let cap = if schedule.draws.is_some() { sweeps } else { MAX_GROWTH * sweeps };
+        let patience = PATIENCE * sweeps;
+        let growth = (MAX_WORK / (sweeps * data.len())).clamp(MAX_GROWTH.0, MAX_GROWTH.1);
+        let cap = if schedule.draws.is_some() { sweeps } else { growth * sweeps };
 
         monitor.plan(schedule.chains * sweeps);
         let start = |chain| {
@@ -152,7 +160,8 @@ impl Part {
         let converged = loop {
             let draws =
                 Draws::gather(chains.iter().flat_map(|chain| &chain.draws).map(|draw| [draw]));
-            let agreed = agree(&draws, chains.len(), data, &anchor, rule);
+            let slack = if sweeps > patience { TOSS_UP } else { 0.0 };
+            let agreed = agree(&draws, chains.len(), data, &anchor, rule, slack);
             if agreed || sweeps >= cap {
                 break agreed;
             }
