@@ -116,3 +116,18 @@ def test_state_probabilities_average_to_the_smoothed_means(scope, chrom):
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_default_likelihood_sums_over_paths():
+    model, y = hmm.RobustModel(**ROBUST), np.array([0.1, -0.05, 0.5, 0.7, 0.0])
+    gaps = np.array([1, 2, 1, 8])
+    densities = np.exp(-0.5 * ((y[:, None] - model.means) / model.sds) ** 2)
+    densities /= model.sds * np.sqrt(2 * np.pi)
+    steps = model.transition_matrix(gaps)
+    total = sum(
+        model.shares[path[0]]
+        * densities[range(5), path].prod()
+        * steps[range(4), path[:-1], path[1:]].prod()
+        for path in itertools.product(range(3), repeat=5)
+    )
+    assert model.log_likelihood(y, gaps) == pytest.approx(np.log(total), abs=1e-4)

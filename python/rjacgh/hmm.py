@@ -148,6 +148,20 @@ class RobustModel:
         redraw = self._redraw(_numbers("distance", distance, 0, _HUGE))[..., None, None]
         return (1 - redraw) * np.eye(len(self.means)) + redraw * self.shares
 
+    def log_likelihood(
+        self,
+        y: ArrayLike,
+        distances: ArrayLike | None = None,
+        *,
+        chrom: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
+    ) -> float:
+        """ln p(y) as the sampler computes it: in single precision, with distances in classes.
+
+        Arguments are as in `PaperModel.log_likelihood`, but distances are 1 by default.
+        """
+        return _core.robust_log_likelihood(_probes(y, distances, chrom, weight, 1, _HUGE), self)
+
     def simulate(
         self, n: int, distances: ArrayLike | None = None, *, first: int | None = None, seed: int = 1
     ) -> pl.DataFrame:

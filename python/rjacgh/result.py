@@ -21,8 +21,7 @@ from rjacgh.posterior.probes import NORMAL, Marginals, marginals, probe_table
 from rjacgh.posterior.segments import segment_table
 from rjacgh.queries import calls
 from rjacgh.queries.breakpoints import breakpoint_table
-from rjacgh.settings import LABEL_OPTIONS, Settings
-from rjacgh.settings import _number as number
+from rjacgh.settings import LABEL_OPTIONS, Settings, checked_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,7 +113,9 @@ class Fit:
         """
         from rjacgh.queries.regions import arm_table
 
-        return arm_table(self, cytobands, number("min_fraction", min_fraction, 0.5, 1, float))
+        return arm_table(
+            self, cytobands, checked_number("min_fraction", min_fraction, 0.5, 1, float)
+        )
 
     def breakpoints(
         self,
@@ -133,7 +134,7 @@ class Fit:
             self,
             _share("min_probability", min_probability),
             _share("credibility", credibility),
-            None if min_step is None else number("min_step", min_step, 0, 10, float),
+            None if min_step is None else checked_number("min_step", min_step, 0, 10, float),
         )
 
     def calls(self, *, fdr: float = 0.05, min_probability: float = 0.25) -> pl.DataFrame:
@@ -255,4 +256,4 @@ class Fit:
 
 
 def _share(name: str, value: float) -> float:
-    return float(number(name, value, 0, 1, float))
+    return float(checked_number(name, value, 0, 1, float))

@@ -90,7 +90,9 @@ class Priors:
     def __post_init__(self) -> None:
         _check_fields(self)
         if self.k is not None:
-            weights = tuple(_number("priors.k", weight, 0, 1e300, float) for weight in self.k)
+            weights = tuple(
+                checked_number("priors.k", weight, 0, 1e300, float) for weight in self.k
+            )
             support = [i for i, weight in enumerate(weights) if weight > 0]
             if not support or support[-1] - support[0] >= len(support) or len(weights) > MAX_STATES:
                 raise InputError(
@@ -209,9 +211,9 @@ def _check_fields(options: object) -> None:
             if value not in CHOICES[name]:
                 raise InputError(f"{name} is {value!r}; use one of {', '.join(CHOICES[name])}.")
         elif name in _WHOLE:
-            value = _number(name, value, *_WHOLE[name], int)
+            value = checked_number(name, value, *_WHOLE[name], int)
         elif name in _REAL:
-            value = _number(name, value, *_REAL[name], float)
+            value = checked_number(name, value, *_REAL[name], float)
         elif name in ("relative", "equal_variance", "single_state"):
             if value not in (True, False):
                 raise InputError(f"{name} is {value!r}; use True or False.")
@@ -219,7 +221,7 @@ def _check_fields(options: object) -> None:
         object.__setattr__(options, name, value)
 
 
-def _number(name: str, value: Any, low: float, high: float, kind: type) -> Any:
+def checked_number(name: str, value: Any, low: float, high: float, kind: type) -> Any:
     if not (
         isinstance(value, numbers.Real)
         and low <= value <= high  # type: ignore[operator]

@@ -3,17 +3,17 @@
 from typing import Any
 
 from rjacgh.errors import InputError
-from rjacgh.settings import _number
+from rjacgh.settings import checked_number
 
 ALTERATIONS = ("gain", "loss")
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
-    return int(_number(name, value, low, high, int))
+    return int(checked_number(name, value, low, high, int))
 
 
 def real(name: str, value: Any, low: float, high: float) -> float:
-    return float(_number(name, value, low, high, float))
+    return float(checked_number(name, value, low, high, float))
 
 
 def seed_of(value: Any) -> int:

@@ -53,7 +53,7 @@ fn sample_paper<'py>(
     let (cran, level) = (model == "cran", level()?.1);
     let equal_variance = equal_variance.unwrap_or(cran);
     let options = Options { cran, equal_variance, k, level_mean, level_sd, max_variance, limits };
-    sample(&job.extract::<Job>()?, |data| Paper::new(data, &options, level, seed))
+    sample(&job.extract::<Job>()?, |data, monitor| Paper::new(data, &options, level, seed, monitor))
 }
 
 /// Applies `read` to the model in double precision, without the GIL.

@@ -2,8 +2,10 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use rjacgh_core::robust::given::{Given, log_likelihood};
 use rjacgh_core::robust::{Options, Robust};
 
+use crate::convert::{Array, LayoutArg, raise};
 use crate::sampling::{Job, level, sample};
 
 #[pyfunction]
@@ -23,9 +25,33 @@ fn sample_robust<'py>(job: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
         redraws: number("redraws")?,
     };
     let (_, level) = level()?;
-    sample(&job.extract::<Job>()?, |data| Robust::new(data, &options, level))
+    sample(&job.extract::<Job>()?, |data, _| Robust::new(data, &options, level))
+}
+
+#[pyfunction]
+fn robust_log_likelihood(layout: LayoutArg, model: &Bound<'_, PyAny>) -> PyResult<f64> {
+    let numbers = |name| {
+        model
+            .getattr(name)?
+            .extract::<Array<f64>>()
+            .map(|array| array.as_array().to_vec())
+            .map_err(PyErr::from)
+    };
+    let number = |name| model.getattr(name)?.extract();
+    let given = Given {
+        levels: numbers("means")?,
+        sds: numbers("sds")?,
+        shares: numbers("shares")?,
+        rate: number("rate")?,
+        correlation: number("correlation")?,
+        reach: number("reach")?,
+        outlier_rate: number("outlier_rate")?,
+    };
+    let (data, (_, level)) = (layout.view()?, level()?);
+    model.py().detach(|| log_likelihood(&data, &given, level)).map_err(raise)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(robust_log_likelihood, module)?)?;
     module.add_function(wrap_pyfunction!(sample_robust, module)?)
 }

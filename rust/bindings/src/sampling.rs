@@ -52,7 +52,8 @@ pub fn level() -> PyResult<(&'static str, Level)> {
 /// Samples fitted from several Python threads share it. Threads do not survive `fork`, so a child
 /// makes its own; the GIL keeps a fork from happening while the lock is held.
 pub fn pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
-    static POOLS: Mutex<Vec<(u32, Option<usize>, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    type Entry = (u32, Option<usize>, Arc<ThreadPool>);
+    static POOLS: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
     let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
     let process = std::process::id();
     if let Some((.., pool)) = pools.iter().find(|pool| (pool.0, pool.1) == (process, threads)) {
@@ -68,7 +69,7 @@ pub fn pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
 /// Samples the model that `build` makes, and returns the fields of a `rjacgh.draws.Draws`.
 pub fn sample<'py, M: Model>(
     job: &Job<'py>,
-    build: impl Fn(&Observations) -> Result<M> + Sync + Send,
+    build: impl Fn(&Observations, &Monitor) -> Result<M> + Sync + Send,
 ) -> PyResult<Bound<'py, PyDict>> {
     let py = job.settings.py();
     let ScheduleArg { seed, chains, burn_in, draws, scope } = job.settings.extract()?;

@@ -18,9 +18,9 @@ const MAX_GROWTH: (usize, usize) = (32, 512);
 const MAX_WORK: usize = 200_000_000;
 /// A run that stops by itself thins its draws to stay under this many times the first round's.
 const MAX_RETAINED: usize = 4;
-/// A probability near ½ never settles on one call. Past this multiple of the first round, calls
-/// may differ where the probabilities behind them are within `TOSS_UP` of each other.
-const PATIENCE: usize = 16;
+/// A probability near ½ never settles on one call. Past this many sweeps, calls may differ where
+/// the probabilities behind them are within `TOSS_UP` of each other.
+const PATIENCE: usize = 1800;
 const TOSS_UP: f64 = 0.1;
 
 /// How long to run. With `draws` set, the run is fixed and retains every sweep after burn-in.
@@ -44,6 +44,11 @@ pub struct Monitor {
 impl Monitor {
     pub(crate) fn tick(&self) -> Result<()> {
         self.done.fetch_add(1, Relaxed);
+        self.check()
+    }
+
+    /// Fails once the run has been cancelled.
+    pub(crate) fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
@@ -67,7 +72,7 @@ pub struct Posterior {
 pub fn run<M: Model>(
     data: &Observations,
     by_chromosome: bool,
-    build: impl Fn(&Observations) -> Result<M> + Sync,
+    build: impl Fn(&Observations, &Monitor) -> Result<M> + Sync,
     schedule: &Schedule,
     rule: &Rule,
     monitor: &Monitor,
@@ -75,7 +80,7 @@ pub fn run<M: Model>(
     data.check()?;
     ensure(schedule.chains > 0 && schedule.draws != Some(0), "a run needs a chain and a draw")?;
     let sample = |index, data: &Observations| {
-        Part::sample(&build(data)?, index, data, schedule, rule, monitor)
+        Part::sample(&build(data, monitor)?, index, data, schedule, rule, monitor)
     };
     let mut parts: Vec<Part> = if by_chromosome {
         let chromosomes: Vec<_> = data.chromosomes().collect();
@@ -136,7 +141,7 @@ impl Part {
         let (first, mut thin) =
             schedule.draws.map_or((pace.sweeps / pace.thin, pace.thin), |n| (n, 1));
         let mut sweeps = burn_in + first * thin;
-        let patience = PATIENCE * sweeps;
+
         let growth = (MAX_WORK / (sweeps * data.len())).clamp(MAX_GROWTH.0, MAX_GROWTH.1);
         let cap = if schedule.draws.is_some() { sweeps } else { growth * sweeps };
 
@@ -160,7 +165,7 @@ impl Part {
         let converged = loop {
             let draws =
                 Draws::gather(chains.iter().flat_map(|chain| &chain.draws).map(|draw| [draw]));
-            let slack = if sweeps > patience { TOSS_UP } else { 0.0 };
+            let slack = if sweeps > PATIENCE { TOSS_UP } else { 0.0 };
             let agreed = agree(&draws, chains.len(), data, &anchor, rule, slack);
             if agreed || sweeps >= cap {
                 break agreed;

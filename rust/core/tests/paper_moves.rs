@@ -129,7 +129,12 @@ fn target(values: &[f64], gaps: &[f64], prior: &Prior) -> Target {
 #[test]
 fn jumps_between_modes_keep_the_prior() {
     for prior in &priors() {
-        let pilot = Pilot::run(&target(&[0.0, 1.0], &[0.0; 2], prior), &mut stream(2, 0, 0));
+        let pilot = Pilot::run(
+            &target(&[0.0, 1.0], &[0.0; 2], prior),
+            &mut stream(2, 0, 0),
+            &Default::default(),
+        )
+        .unwrap();
         check(prior, &[PRIOR, DENSITY], |now, rng| pilot.jump(now, prior, rng));
     }
 }

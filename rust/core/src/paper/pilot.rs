@@ -10,7 +10,9 @@ use super::moves::Proposal;
 use super::params::Params;
 use super::prior::Prior;
 use super::target::{Target, stretches};
+use crate::error::Result;
 use crate::mcmc::{Rng, exponential, uniform};
+use crate::run::Monitor;
 
 /// Gibbs steps for each candidate, then for the best one to settle, then to measure it.
 const TRIAL: usize = 5;
@@ -43,24 +45,37 @@ fn log_joint(params: &Params, target: &Target) -> f64 {
     target.hmm(params).log_likelihood() + target.prior.log_density_given_k(params)
 }
 
-fn relax(params: Params, steps: usize, target: &Target, rng: &mut Rng) -> Params {
-    (0..steps).fold(params, |params, _| {
+fn relax(
+    params: Params,
+    steps: usize,
+    target: &Target,
+    rng: &mut Rng,
+    monitor: &Monitor,
+) -> Result<Params> {
+    (0..steps).try_fold(params, |params, _| {
+        monitor.check()?;
         let (_, path) = target.hmm(&params).draw_path(rng);
-        gibbs::update(&params, &path, target, rng)
+        Ok(gibbs::update(&params, &path, target, rng))
     })
 }
 
 impl Mode {
     /// The mode around the most promising of `candidates`.
-    fn find(candidates: Vec<Params>, target: &Target, rng: &mut Rng) -> Self {
-        let tried = candidates.into_iter().map(|params| {
-            let params = relax(params, TRIAL, target, rng);
-            (log_joint(&params, target), params)
-        });
+    fn find(
+        candidates: Vec<Params>,
+        target: &Target,
+        rng: &mut Rng,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let mut relax = |params, steps| relax(params, steps, target, rng, monitor);
+        let tried = candidates
+            .into_iter()
+            .map(|params| relax(params, TRIAL).map(|params| (log_joint(&params, target), params)));
+        let tried = tried.collect::<Result<Vec<_>>>()?.into_iter();
         let (_, best) = tried.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a candidate");
-        let mut draws = vec![relax(best, SETTLE, target, rng)];
+        let mut draws = vec![relax(best, SETTLE)?];
         for last in 0..MEASURE - 1 {
-            draws.push(relax(draws[last].clone(), 1, target, rng));
+            draws.push(relax(draws[last].clone(), 1)?);
         }
         let points: Vec<_> = draws.iter().map(|draw| coordinates(draw, &target.prior)).collect();
         let moments = |i: usize| {
@@ -73,7 +88,7 @@ impl Mode {
         let mut mode = Self { example: draws[MEASURE - 1].clone(), centres, scales, evidence: 0.0 };
         let log_weight = |draw| log_joint(draw, target) - mode.log_density(draw, &target.prior);
         mode.evidence = draws.iter().step_by(4).map(log_weight).sum::<f64>() / (MEASURE / 4) as f64;
-        mode
+        Ok(mode)
     }
 
     fn log_density(&self, params: &Params, prior: &Prior) -> f64 {
@@ -147,23 +162,23 @@ fn with_one_more(params: &Params, target: &Target) -> Vec<Params> {
 pub struct Pilot(Vec<Mode>);
 
 impl Pilot {
-    pub fn run(target: &Target, rng: &mut Rng) -> Self {
+    pub fn run(target: &Target, rng: &mut Rng, monitor: &Monitor) -> Result<Self> {
         let prior = &target.prior;
         let odds = |mode: &Mode| mode.evidence + prior.weight(mode.example.k()).ln();
         let best = |modes: &[Mode]| modes.iter().map(odds).fold(f64::NEG_INFINITY, f64::max);
-        let mut modes = vec![Mode::find(vec![prior.draw(1, rng)], target, rng)];
+        let mut modes = vec![Mode::find(vec![prior.draw(1, rng)], target, rng, monitor)?];
         while modes.len() < prior.k.len() {
             let floor = best(&modes) - REACH;
             if modes.iter().rev().take(PATIENCE).all(|mode| odds(mode) < floor) {
                 break;
             }
             let candidates = with_one_more(&modes[modes.len() - 1].example, target);
-            modes.push(Mode::find(candidates, target, rng));
+            modes.push(Mode::find(candidates, target, rng, monitor)?);
         }
         // Adding states one by one can miss a mode that removing one finds.
         for k in (2..modes.len()).rev() {
             let candidates = (0..=k).map(|state| modes[k].example.without(state)).collect();
-            let mut other = Mode::find(candidates, target, rng);
+            let mut other = Mode::find(candidates, target, rng, monitor)?;
             if other.evidence > modes[k - 1].evidence {
                 std::mem::swap(&mut other, &mut modes[k - 1]);
             }
@@ -174,7 +189,7 @@ impl Pilot {
         }
         let floor = best(&modes) - REACH;
         modes.retain(|mode| odds(mode) >= floor);
-        Self(modes)
+        Ok(Self(modes))
     }
 
     /// A start near one of the modes. Lesser ones are taken more often than the posterior would.

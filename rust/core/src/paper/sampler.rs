@@ -11,6 +11,7 @@ use crate::draws::{Draw, Run};
 use crate::error::{Result, ensure};
 use crate::mcmc::{Rng, accept, stream};
 use crate::observations::Observations;
+use crate::run::Monitor;
 use crate::simd::Level;
 
 const MAX_STATES: usize = 32;
@@ -46,14 +47,20 @@ pub struct State {
 
 impl Paper {
     /// The gaps of `data` are scaled distances, in [0, 1]. The pilot run draws from `seed`.
-    pub fn new(data: &Observations, options: &Options, level: Level, seed: u64) -> Result<Self> {
+    pub fn new(
+        data: &Observations,
+        options: &Options,
+        level: Level,
+        seed: u64,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         ensure(data.gaps.iter().all(|&x| x <= 1.0), "scaled distances must not exceed 1")?;
         ensure(
             options.k.len() <= MAX_STATES && options.k.iter().any(|&weight| weight > 0.0),
             "the prior must allow some number of states from 1 to 32",
         )?;
         let target = Target::new(data, Prior::new(data, options), level);
-        let pilot = Pilot::run(&target, &mut stream(seed, 0, u32::MAX as usize));
+        let pilot = Pilot::run(&target, &mut stream(seed, 0, u32::MAX as usize), monitor)?;
         Ok(Self { target, pilot })
     }
 

@@ -3,6 +3,7 @@
 mod blocks;
 mod data;
 mod filter;
+pub mod given;
 mod jumps;
 mod mixture;
 mod params;
@@ -50,11 +51,15 @@ const SETTLING: usize = 5;
 /// The fewest and the most jumps in a sweep. Long segments make them cheap beside the filter.
 const JUMPS: (usize, usize) = (4, 40);
 
+/// Waves with a larger sd make many faint segments, which take long to form.
+const WAVES: f64 = 0.045;
+
 pub struct Robust {
     data: Data,
     prior: Prior,
     sites: Sites,
     crowded: Vec<f64>,
+    waves: f64,
     level: Level,
 }
 
@@ -79,9 +84,10 @@ impl Robust {
     pub fn new(input: &Observations, options: &Options, level: Level) -> Result<Self> {
         let data = Data::new(input, options.level_mean, options.noise_sd);
         let (sites, windows) = rayon::join(|| Sites::new(&data), || Windows::new(&data));
-        let prior = Prior::new(&data, sites.furthest(), windows.waves(data.noise), options)?;
+        let waves = windows.waves(data.noise);
+        let prior = Prior::new(&data, sites.furthest(), waves, options)?;
         let crowded = windows.crowded_levels(prior.level_gap);
-        Ok(Self { data, prior, sites, crowded, level })
+        Ok(Self { data, prior, sites, crowded, waves, level })
     }
 
     /// A walker at `params`, with a segment for each chromosome and every probe open.
@@ -171,9 +177,13 @@ impl Model for Robust {
     type State = Walker;
 
     fn pace(&self) -> Pace {
-        // In dense data, a smaller share of the probes is in doubt.
-        let sweeps = if self.data.n_probes() > 20_000 { 72 } else { 120 };
-        Pace { burn_in: 40, sweeps, thin: 1 }
+        // In dense data a smaller share of the probes is in doubt, unless the path follows waves.
+        let (burn_in, sweeps) = match self.data.n_probes() {
+            _ if self.waves > WAVES => (110, 130),
+            0..=20_000 => (40, 120),
+            _ => (40, 72),
+        };
+        Pace { burn_in, sweeps, thin: 1 }
     }
 
     fn start(&self, rng: &mut Rng) -> Walker {
