@@ -98,7 +98,10 @@ def _convergence(summary: Mapping[str, Any]) -> Finding:
         text = "The chains did not converge, so another seed may give other calls; ask for more "
         text += f"draws. They differ on {summary['chain_disagreement']:.1%} of calls"
     figures = f"R-hat {summary['rhat']:.2f}, {summary['ess']:,.0f} effective draws"
-    return Finding("Convergence", f"{text} ({figures}).", not summary["converged"])
+    text += f" ({figures})."
+    if summary["converged"] and summary["rhat"] >= 1.05:
+        text += " R-hat is high because they differ slightly in the noise or the likelihood."
+    return Finding("Convergence", text, not summary["converged"])
 
 
 def counted(number: int, noun: str) -> str:
