@@ -30,13 +30,8 @@ fn sample_robust<'py>(job: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
 
 #[pyfunction]
 fn robust_log_likelihood(layout: LayoutArg, model: &Bound<'_, PyAny>) -> PyResult<f64> {
-    let numbers = |name| {
-        model
-            .getattr(name)?
-            .extract::<Array<f64>>()
-            .map(|array| array.as_array().to_vec())
-            .map_err(PyErr::from)
-    };
+    let numbers =
+        |name| model.getattr(name)?.extract::<Array<f64>>().map(|array| array.as_array().to_vec());
     let number = |name| model.getattr(name)?.extract();
     let given = Given {
         levels: numbers("means")?,
