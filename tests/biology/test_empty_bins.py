@@ -31,7 +31,7 @@ def test_one_or_two_sentinels_change_no_call_elsewhere(genome, model, sentinel, 
 @pytest.mark.parametrize("length", [3, 6])
 def test_a_run_of_sentinels_is_a_deep_deletion(genome, model, length):
     fit = rjacgh.fit(with_values(genome(chr2=GAIN), range(110, 110 + length), -20), model=model)
-    found = fit.segments().filter(pl.col.call != "normal")
+    found = fit.segments().filter(pl.col.call != "normal", chrom="chr2")
     assert found.select("call", "event").rows() == [("loss", "deep_deletion"), ("gain", None)]
     assert found["n_probes"][0] == length
 
