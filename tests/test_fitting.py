@@ -119,6 +119,16 @@ def test_uncovered_bins_do_not_set_the_baseline():
     assert np.mean((found == "normal") == (TUMOUR["copies"].to_numpy() == 2)) > 0.9
 
 
+@pytest.mark.parametrize("share", [0.3, 0.6])
+def test_zeros_that_stand_for_missing_values_hide_nothing(share):
+    filled = np.random.default_rng(0).random(TUMOUR.height) < share
+    zeros, blanks = (
+        results(TUMOUR.with_columns(log2=pl.Series(np.where(filled, value, TUMOUR["log2"]))))
+        for value in (0, np.nan)
+    )
+    assert (zeros["call"] == blanks["call"]).mean() > 0.98
+
+
 def test_no_evidence_gives_no_result():
     y = np.random.default_rng(0).normal(0, 0.1, 600)
     y[20:70] = y[100:151] = y[300:310] = np.nan

@@ -17,6 +17,9 @@ MAX_MISSING_RUN = 50
 #: Values below this stand for empty bins. Past this share they are bins that the assay did not
 #: cover, not deletions, and count as missing.
 _EMPTY_BELOW, _MAX_EMPTY = -15, 0.4
+#: Zeros stand for missing values if they are this share of all, and this many times as common as
+#: any other value. Only runs up to a length do: a long one may be a flat stretch.
+_FILLER_SHARE, _FILLER_EXCESS, _FILLER_RUN = 0.1, 10, 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +68,7 @@ class Layout:
         chroms = [name for name, count in zip(names, counts, strict=True) if count]
         sex = sex_chromosomes(names, settings.build)
         start, end = table["start"].to_numpy(), table["end"].to_numpy()
-        values = _without_copies(values, start, end, offsets)
+        values = _without_fillers(_without_copies(values, start, end, offsets))
         return cls(
             rows=rows,
             chroms=chroms,
@@ -118,3 +121,17 @@ def _without_copies(
     values = values.copy()
     values[np.setdiff1d(copies, offsets)] = np.nan
     return values
+
+
+def _without_fillers(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Some programs write 0 for a missing value, which would pull every level towards normal."""
+    zero = values == 0
+    count = np.count_nonzero(zero)
+    if count < _FILLER_SHARE * len(values):
+        return values
+    others = np.unique(values[~zero & ~np.isnan(values)], return_counts=True)[1]
+    # With few distinct values, the data are rounded coarsely and their zeros are real.
+    if len(others) < 2 * _FILLER_EXCESS or count < _FILLER_EXCESS * others.max():
+        return values
+    lengths = np.diff(np.flatnonzero(zero[1:] != zero[:-1]) + 1, prepend=0, append=len(zero))
+    return np.where(zero & np.repeat(lengths <= _FILLER_RUN, lengths), np.nan, values)

@@ -12,6 +12,8 @@ pub struct Pace {
     pub sweeps: usize,
     /// One sweep in this many is retained.
     pub thin: usize,
+    /// The probes × sweeps that a small sample may spend on further rounds.
+    pub max_work: usize,
 }
 
 /// A posterior: data and priors. Chains share it and never change it.

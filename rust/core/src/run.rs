@@ -13,9 +13,9 @@ use crate::mcmc::stream;
 use crate::observations::Observations;
 
 /// A run that stops by itself gives up at a multiple of its first round: the largest in this range
-/// that keeps each chain under `MAX_WORK` probes × sweeps.
+/// that keeps each chain under the model's `max_work`.
 const MAX_GROWTH: (usize, usize) = (32, 512);
-const MAX_WORK: usize = 200_000_000;
+
 /// A run that stops by itself thins its draws to stay under this many times the first round's.
 const MAX_RETAINED: usize = 4;
 /// A probability near ½ never settles on one call. Past this many sweeps, calls may differ where
@@ -142,7 +142,7 @@ impl Part {
             schedule.draws.map_or((pace.sweeps / pace.thin, pace.thin), |n| (n, 1));
         let mut sweeps = burn_in + first * thin;
 
-        let growth = (MAX_WORK / (sweeps * data.len())).clamp(MAX_GROWTH.0, MAX_GROWTH.1);
+        let growth = (pace.max_work / (sweeps * data.len())).clamp(MAX_GROWTH.0, MAX_GROWTH.1);
         let cap = if schedule.draws.is_some() { sweeps } else { growth * sweeps };
 
         monitor.plan(schedule.chains * sweeps);

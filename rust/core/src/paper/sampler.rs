@@ -105,7 +105,7 @@ impl Model for Paper {
     type State = State;
 
     fn pace(&self) -> Pace {
-        Pace { burn_in: 60, sweeps: 240, thin: 2 }
+        Pace { burn_in: 60, sweeps: 240, thin: 2, max_work: 10_000_000 }
     }
 
     fn start(&self, rng: &mut Rng) -> State {

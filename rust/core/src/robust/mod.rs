@@ -183,7 +183,7 @@ impl Model for Robust {
             0..=20_000 => (40, 120),
             _ => (40, 72),
         };
-        Pace { burn_in, sweeps, thin: 1 }
+        Pace { burn_in, sweeps, thin: 1, max_work: 200_000_000 }
     }
 
     fn start(&self, rng: &mut Rng) -> Walker {
