@@ -13,10 +13,16 @@ pub const REACH: Range<f64> = -4.0..16.0;
 
 /// p(k + 1)/p(k). Under a flat prior, a profile of few segments collects empty states.
 const K_DECAY: f64 = 0.75;
-/// The default δ. Levels packed at δ lie midway from the usual threshold, and so do those packed at
-/// twice δ, which is used where waves have an sd over `STRONG_WAVES`: finer levels would follow them.
-const LEVEL_GAP: f64 = 0.1;
-const STRONG_WAVES: f64 = 0.075;
+/// The default δ, given the sd of the waves. Levels packed at any of these miss the usual threshold.
+fn level_gap(waves: f64) -> f64 {
+    match waves {
+        // Finer levels would follow the waves, and differently in each chain.
+        0.075.. => 0.2,
+        // A state for mild waves must lie near the baseline, or it swallows faint gains.
+        0.01..0.032 => 0.06,
+        _ => 0.1,
+    }
+}
 
 /// Priors that the user sets. The rest have defaults, or come from the data.
 #[derive(Debug, Clone, Default)]
@@ -57,11 +63,7 @@ impl Prior {
         });
         ensure(k.len() <= MAX_STATES && k.iter().any(|&p| p > 0.0), "k_max must be from 1 to 32")?;
 
-        let level_gap = options.level_gap.unwrap_or(if waves > STRONG_WAVES {
-            2.0 * LEVEL_GAP
-        } else {
-            LEVEL_GAP
-        });
+        let level_gap = options.level_gap.unwrap_or(level_gap(waves));
         // Wide enough for the data, and for k_max levels in a row.
         let packed = Step::new(0.5 * level_gap * (k.len() - 1) as f64).above(0.0);
         let level_sd = options.level_sd.unwrap_or((furthest / 3.0).max(packed / 2.0).max(0.5));
