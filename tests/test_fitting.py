@@ -112,6 +112,11 @@ def test_copied_rows_are_not_new_evidence():
     assert (once == twice.gather_every(2)).mean() > 0.99
 
 
+def test_split_bins_are_not_new_evidence():
+    split = pl.concat([TUMOUR, TUMOUR.with_columns(pl.col("start", "end") + 1)])
+    assert (results(TUMOUR)["call"] == results(split)["call"].gather_every(2)).mean() > 0.99
+
+
 def test_uncovered_bins_do_not_set_the_baseline():
     covered = np.arange(TUMOUR.height) % 5 < 2
     probes = TUMOUR.with_columns(log2=pl.Series(np.where(covered, TUMOUR["log2"], -20)))

@@ -20,6 +20,8 @@ _EMPTY_BELOW, _MAX_EMPTY = -15, 0.4
 #: Zeros stand for missing values if they are this share of all, and this many times as common as
 #: any other value. Only runs up to a length do: a long one may be a flat stretch.
 _FILLER_SHARE, _FILLER_EXCESS, _FILLER_RUN = 0.1, 10, 12
+#: Rounding cannot make this share of values equal the one before, among so many distinct ones.
+_ECHO_SHARE, _ECHO_DISTINCT = 0.4, 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +70,7 @@ class Layout:
         chroms = [name for name, count in zip(names, counts, strict=True) if count]
         sex = sex_chromosomes(names, settings.build)
         start, end = table["start"].to_numpy(), table["end"].to_numpy()
-        values = _without_fillers(_without_copies(values, start, end, offsets))
+        values = _without_echoes(_without_fillers(_without_copies(values, start, end, offsets)))
         return cls(
             rows=rows,
             chroms=chroms,
@@ -133,5 +135,19 @@ def _without_fillers(values: NDArray[np.float64]) -> NDArray[np.float64]:
     # With few distinct values, the data are rounded coarsely and their zeros are real.
     if len(others) < 2 * _FILLER_EXCESS or count < _FILLER_EXCESS * others.max():
         return values
-    lengths = np.diff(np.flatnonzero(zero[1:] != zero[:-1]) + 1, prepend=0, append=len(zero))
-    return np.where(zero & np.repeat(lengths <= _FILLER_RUN, lengths), np.nan, values)
+    return _without_short_runs(values, zero)
+
+
+def _without_echoes(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Bins that were split after measuring repeat each value, which is evidence only once."""
+    echo = np.append(False, values[1:] == values[:-1])
+    if echo.mean() < _ECHO_SHARE or len(np.unique(values)) < _ECHO_DISTINCT:
+        return values
+    return _without_short_runs(values, echo)
+
+
+def _without_short_runs(
+    values: NDArray[np.float64], marked: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    lengths = np.diff(np.flatnonzero(marked[1:] != marked[:-1]) + 1, prepend=0, append=len(marked))
+    return np.where(marked & np.repeat(lengths <= _FILLER_RUN, lengths), np.nan, values)
