@@ -14,6 +14,8 @@ from rjacgh.settings import Settings
 
 #: A longer run of probes without values is evidence of nothing, and gets no results.
 MAX_MISSING_RUN = 50
+#: How far from the median a value counts in any model, so that sentinels widen no prior.
+VALUE_RANGE = (-5.0, 10.0)
 #: Values below this stand for empty bins. Past this share they are bins that the assay did not
 #: cover, not deletions, and count as missing.
 _EMPTY_BELOW, _MAX_EMPTY = -15, 0.4
@@ -99,6 +101,12 @@ class Layout:
         return np.searchsorted(self.offsets, probes, side="right") - 1
 
 
+def run_lengths(labels: NDArray[np.bool_] | NDArray[np.uint8]) -> NDArray[np.intp]:
+    """For each item, the length of the run of equal items that it is in."""
+    lengths = np.diff(np.flatnonzero(labels[1:] != labels[:-1]) + 1, prepend=0, append=len(labels))
+    return np.repeat(lengths, lengths)
+
+
 def _with_evidence(missing: NDArray[np.bool_], offsets: NDArray[np.int64]) -> NDArray[np.bool_]:
     """False on chromosomes without values, and in long runs of missing ones."""
     if not missing.any():
@@ -149,5 +157,4 @@ def _without_echoes(values: NDArray[np.float64]) -> NDArray[np.float64]:
 def _without_short_runs(
     values: NDArray[np.float64], marked: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
-    lengths = np.diff(np.flatnonzero(marked[1:] != marked[:-1]) + 1, prepend=0, append=len(marked))
-    return np.where(marked & np.repeat(lengths <= _FILLER_RUN, lengths), np.nan, values)
+    return np.where(marked & (run_lengths(marked) <= _FILLER_RUN), np.nan, values)

@@ -14,12 +14,10 @@ from rjacgh import _core
 from rjacgh._engine import Job
 from rjacgh.draws import Draws, Floats
 from rjacgh.errors import RjacghWarning
-from rjacgh.layout import Layout
+from rjacgh.layout import VALUE_RANGE, Layout
 from rjacgh.settings import Settings
 
 K_MAX = 6
-#: Values further than this below and above their median are fitted as if they lay at the limit.
-LIMITS = (-5.0, 10.0)
 #: The sd that the band of normal values assumes where the values are constant.
 USUAL_SD = 0.25
 
@@ -80,7 +78,7 @@ def scaled_gaps(layout: Layout, settings: Settings) -> Floats:
 def limits(values: Floats) -> tuple[float, float]:
     """The lowest and the highest value that is fitted as it is."""
     median = float(np.nanmedian(values))
-    return median + LIMITS[0], median + LIMITS[1]
+    return median + VALUE_RANGE[0], median + VALUE_RANGE[1]
 
 
 def limited(values: Floats) -> Floats:

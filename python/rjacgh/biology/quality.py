@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rjacgh.biology.levels import noise, spread
+from rjacgh.layout import run_lengths
 from rjacgh.posterior.probes import NORMAL
 from rjacgh.queries.posterior import outlier_probabilities
 
@@ -51,6 +52,5 @@ def quality(fit: "Fit") -> dict[str, Any]:
 def _is_event(fit: "Fit") -> NDArray[np.bool_]:
     """The probes whose level is not put down to waves. The few short true events barely count."""
     call, level = fit.marginals.call, fit.marginals.level
-    lengths = np.diff(np.flatnonzero(call[1:] != call[:-1]) + 1, prepend=0, append=len(call))
-    long = np.repeat(lengths >= _WAVE_PROBES, lengths)
+    long = run_lengths(call) >= _WAVE_PROBES
     return np.asarray((call != NORMAL) & (long | (abs(level - fit.labels.baseline) > _WAVE_SHIFT)))

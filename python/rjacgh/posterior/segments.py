@@ -6,13 +6,11 @@ from numpy.typing import NDArray
 
 from rjacgh import _core
 from rjacgh.draws import Draws, Floats
-from rjacgh.layout import Layout
+from rjacgh.layout import VALUE_RANGE, Layout
 from rjacgh.posterior.probes import CALLS, NORMAL, Marginals, average
 
 #: The least change of level that splits a gain or a loss.
 MIN_STEP = 0.15
-#: How far from the median a value may count; the sampler has the same limits.
-VALUE_RANGE = (-5.0, 10.0)
 _Z95 = 1.959964
 
 
