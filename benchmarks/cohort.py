@@ -70,9 +70,7 @@ def rearranged(fit: Fit, rng: np.random.Generator) -> Fit:
     moved = dataclasses.replace(
         draws, run_ends=ends[order].astype(np.uint32), run_states=draws.run_states[order]
     )
-    result = dataclasses.replace(fit, draws=moved)
-    vars(result).update(layout=fit.layout, labels=fit.labels)
-    return result
+    return dataclasses.replace(fit, draws=moved)
 
 
 def drawn(pool: list[Fit], n: int, rng: np.random.Generator) -> list[Fit]:

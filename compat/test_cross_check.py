@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import rjacgh
-from rjacgh import hmm, paper
+from rjacgh import fitting, hmm
 from rjacgh.cli import main
-from rjacgh.compat import cross_check, validation
+from rjacgh.compat import checks, cross_check, validation
 
 SHORT = {"r_sweeps": 1000, "k_max": 3}
 
@@ -63,9 +63,12 @@ def _shifted(fit):
     [
         ("log-likelihood", (hmm.PaperModel, "log_likelihood", lambda value: value + 1e-6)),
         ("Viterbi paths", (hmm.PaperModel, "viterbi", lambda path: np.roll(path, 1))),
-        ("distances", (paper, "scaled_gaps", lambda x: x**1.001)),
-        ("levels at k = 3", (validation, "_fit", _shifted)),
-        ("calls", (paper, "tail_labels", lambda labels: labels[::-1])),
+        ("distances", (checks, "scaled_gaps", lambda x: x**1.001)),
+        ("levels at k = 3", (validation, "fit_signal", _shifted)),
+        (
+            "calls",
+            (fitting, "interpret", lambda i: dataclasses.replace(i, loss=i.gain, gain=i.loss)),
+        ),
     ],
 )
 def test_a_fault_of_ours_is_not_explained_away(recorded, steps, monkeypatch, check, fault):
@@ -116,7 +119,7 @@ def test_the_command(r_package, steps, tmp_path, capsys):
     [
         ("", "Choose one with --sample"),
         ("--sample a --chrom 4", "no chromosome '4'"),
-        ("--sample a --r-sweeps 0", "at least 100"),
+        ("--sample a --r-sweeps 0", "from 100 to"),
         ("--sample a -o in.csv", "is the input"),
     ],
 )

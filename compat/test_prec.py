@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from rjacgh import Cohort, Settings
-from rjacgh.layout import Layout
+from rjacgh.compat.running import as_measured
 
 RECORDED = json.loads((Path(__file__).parent / "reference" / "prec.json").read_text())
 CHROM, POS = np.array(RECORDED["chrom"]), np.array(RECORDED["pos"])
@@ -35,9 +35,9 @@ def replayed(array, labels):
     return SimpleNamespace(
         table=table,
         settings=Settings(),
-        layout=Layout.of(table, Settings()),
+        signal=as_measured(table, Settings()),
         undetermined=None,
-        labels=SimpleNamespace(loss=loss, gain=gain),
+        interpretation=SimpleNamespace(loss=loss, gain=gain),
         draws=SimpleNamespace(
             run_offsets=np.arange(0, len(gain) + 1, len(POS), dtype=np.uint64),
             run_ends=np.tile(np.arange(1, len(POS) + 1, dtype=np.uint32), len(draws)),

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rjacgh import Settings, _core, hmm, paper
-from rjacgh.layout import Layout
-from rjacgh.probes import to_probes
+from rjacgh import Settings, _core, hmm
+from rjacgh.compat.running import as_measured
+from rjacgh.data.probes import to_probes
+from rjacgh.models import model_of
+from rjacgh.models.distances import scaled_gaps
 
 
 def recorded(name, key="cases"):
@@ -68,6 +70,7 @@ def test_scaled_distances(name):
     start = np.cumsum([1, *given["Dist"]]) if "Dist" in given else given.get("Pos")
     start = given.get("Start", start)
     settings = Settings(
+        model="cran",
         scope="chromosome" if given["model"] == "Chrom" else "genome",
         distance="end_to_start" if given.keys() & {"Dist", "Start"} else "midpoints",
         max_distance=given.get("max.dist"),
@@ -75,7 +78,7 @@ def test_scaled_distances(name):
     chrom = np.array(given.get("Chrom", [1] * len(start)))
     table = to_probes(np.zeros(len(start)), chrom=chrom, start=start, end=given.get("End", start))
     inside = chrom[1:] == chrom[:-1]
-    x = paper.scaled_gaps(Layout.of(table, settings), settings)[1:][inside]
+    x = scaled_gaps(model_of(as_measured(table, settings), settings))[1:][inside]
     assert (name in OURS | LIKE) == (DISTANCES[name]["status"] != "agree"), (
         "only R's defects and conventions may differ"
     )

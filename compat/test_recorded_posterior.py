@@ -8,7 +8,11 @@ import numpy as np
 import pytest
 
 import rjacgh
-from rjacgh import _core, paper
+from rjacgh import _core
+from rjacgh.compat.running import as_measured
+from rjacgh.data.probes import to_probes
+from rjacgh.models import model_of
+from rjacgh.posterior.interpretation import interpret
 
 REFERENCE = Path(__file__).parent / "reference"
 FITS = json.loads((REFERENCE / "labels.json").read_text())["fits"]
@@ -16,15 +20,30 @@ DATASETS = json.loads((REFERENCE / "posterior.json").read_text())["datasets"]
 NAMES = ["Loss", "Normal", "Gain"]
 
 
+def tail_shares(means, variances, y, settings):
+    """Loss, normal and gain of each state, in one draw that has these states."""
+    draw = SimpleNamespace(
+        run_offsets=np.array([0, 1], np.uint64),
+        run_ends=np.array([len(y)], np.uint32),
+        run_states=np.zeros(1, np.uint32),
+        state_offsets=np.array([0, len(means)], np.uint32),
+        levels=np.atleast_1d(means),
+        sds=np.sqrt(variances),
+        min_shift=None,
+    )
+    found = interpret(model_of(as_measured(to_probes(y), settings), settings), draw)
+    return np.column_stack([found.loss, 1 - found.loss - found.gain, found.gain])
+
+
 @pytest.mark.parametrize("case", FITS)
 def test_labels_and_model_averaging(case):
     weights = np.array(case["k_counts"]) / sum(case["k_counts"])
     for labelling in case["labelings"]:
         options = {name: labelling[name] for name in ("normal_reference", "window", "single_state")}
-        settings, averaged = rjacgh.Settings.of(options), 0
+        settings, averaged = rjacgh.Settings(model="cran", **options), 0
         for at_k, expected in zip(case["per_k"], labelling["state_labels"], strict=True):
             medians = (np.array(at_k[name], float) for name in ("mu_median", "sigma2_median"))
-            shares = paper.tail_shares(*medians, case["sd_y"], settings)
+            shares = tail_shares(*medians, case["y"], settings)
             assert np.abs(shares - expected["probs"]).max() < 1e-12
             names = [name.partition("-")[0] for name in expected["names"]]
             assert [NAMES[i] for i in shares.argmax(axis=1)] == names
@@ -63,7 +82,7 @@ def test_a_fit_averages_over_k_by_the_recorded_formulas(case):
         rows = draws.state_offsets[:-1][draws.k.ravel() == k][:, None] + np.arange(k)
         medians = np.median(draws.levels[rows], axis=0), np.median(draws.sds[rows] ** 2, axis=0)
         states = rjacgh.hmm.state_probabilities(fit, k).to_numpy()[:, 3:].astype(float)
-        averaged += weight * states @ paper.tail_shares(*medians, case["sd_y"], fit.settings)
+        averaged += weight * states @ tail_shares(*medians, case["y"], fit.settings)
     ours = fit.probes().select("p_loss", "p_normal", "p_gain").to_numpy()
     assert np.abs(ours - averaged).max() < 1e-12
 

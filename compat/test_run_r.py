@@ -55,7 +55,7 @@ def test_options_take_r_names():
         ([0.1, 0.2, 0.3], {}, "at least k_max"),
         ([0.5] * 9, {}, "not all equal"),
         (range(9), {"scope": "chromosome", "chrom": [1] * 8 + [2]}, "Chromosome 2 has 1 values"),
-        (range(9), {"min_shift": 0.1}, "no counterpart in R"),
+        (range(9), {"purity": 0.5}, "no counterpart in R"),
         (range(9), {"model": "robust"}, "no counterpart in R"),
         (range(9), {"r_arguments": {"TOT": 5}}, "but not 'TOT'"),
         (np.eye(9)[:, :2], {}, "Choose one with sample="),

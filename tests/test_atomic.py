@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from rjacgh.atomic import replacing
+from rjacgh._util.atomic import replacing
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

@@ -90,12 +90,12 @@ def test_a_lone_extreme_is_an_outlier_with_a_direction():
 def test_the_threshold_drops_for_an_impure_tumour_but_not_for_waves():
     shift = 0.11 * np.isin(CHROM, [2, 9]) - 0.12 * (CHROM == 15)
     impure = rjacgh.fit(shift + noise(6, 0.12), chrom=CHROM)
-    assert impure.labels.min_shift < 0.1
+    assert impure.interpretation.min_shift < 0.1
     assert np.mean(impure.probes()["call"].to_numpy()[shift > 0] == "gain") > 0.9
-    assert impure.relabel(min_shift=0.15).labels.min_shift == 0.15
+    assert impure.relabel(min_shift=0.15).interpretation.min_shift == 0.15
 
     waves = np.convolve(noise(7, 0.02, 2009), np.ones(10), "valid")
-    assert rjacgh.fit(shift + waves + noise(6, 0.12), chrom=CHROM).labels.min_shift == 0.15
+    assert rjacgh.fit(shift + waves + noise(6, 0.12), chrom=CHROM).interpretation.min_shift == 0.15
 
 
 def test_probabilities_are_calibrated():

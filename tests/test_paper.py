@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import rjacgh
-from rjacgh import hmm, paper
+from rjacgh import hmm
+from rjacgh.models.distances import scaled_gaps
 
 TRUTH = np.repeat([0, 1, 0, -1, 0], [120, 60, 100, 40, 80])
 Y = 0.6 * TRUTH + np.random.default_rng(1).normal(0, 0.15, len(TRUTH))
@@ -33,7 +34,7 @@ def test_each_draw_holds_its_own_likelihood_and_viterbi_path(model):
         y, chrom=chrom, pos=rng.integers(1, 99, 400).cumsum(), weight=rng.uniform(0.5, 2, 400),
         model=model, priors={"k": (0, 0, 1)},
     )  # fmt: skip
-    draws, x = fit.draws, paper.scaled_gaps(fit.layout, fit.settings)[1:]
+    draws, x = fit.draws, scaled_gaps(fit.model)[1:]
     assert (draws.k == 3).all()
     for draw in range(0, draws.n_draws, 40):
         exact = hmm.PaperModel(
@@ -41,7 +42,7 @@ def test_each_draw_holds_its_own_likelihood_and_viterbi_path(model):
             variances=draws.sds.reshape(-1, 3)[draw] ** 2,
             beta=draws.transition.reshape(-1, 3, 3)[draw],
         )
-        given = {"chrom": chrom, "weight": fit.layout.weights}
+        given = {"chrom": chrom, "weight": fit.signal.weights}
         recorded = draws.trace("log_likelihood")[draw, 0]
         assert exact.log_likelihood(y, x, **given) == pytest.approx(recorded, abs=0.01)
         runs = slice(*draws.run_offsets[draw : draw + 2])
@@ -82,7 +83,7 @@ def test_a_nearly_regular_grid_keeps_its_markov_dependence(kind):
     else:
         gaps[200] = 10
     fit = rjacgh.fit(Y, pos=gaps.cumsum(), model="paper")
-    assert paper.scaled_gaps(fit.layout, fit.settings)[1:].max() < 0.05
+    assert scaled_gaps(fit.model)[1:].max() < 0.05
     assert (calls(fit) != TRUTH).sum() <= 2
 
 

@@ -16,10 +16,10 @@ from rjacgh.settings import Priors, Settings
 if TYPE_CHECKING:
     from rjacgh.batch import fit_cohort, load
     from rjacgh.cohort import Cohort
+    from rjacgh.data.simulate import simulate_tumour
     from rjacgh.fitting import fit
-    from rjacgh.readers import read
-    from rjacgh.result import Fit
-    from rjacgh.simulate import simulate_tumour
+    from rjacgh.fitting.result import Fit
+    from rjacgh.prepare.counts import read
 
 __all__ = [
     "Cohort",
@@ -39,13 +39,13 @@ __all__ = [
     "simulate_tumour",
 ]
 _HOMES = {
-    "read": "readers",
+    "read": "prepare.counts",
     "fit_cohort": "batch",
     "load": "batch",
     "Cohort": "cohort",
     "fit": "fitting",
-    "Fit": "result",
-    "simulate_tumour": "simulate",
+    "Fit": "fitting.result",
+    "simulate_tumour": "data.simulate",
 }
 
 

@@ -1,6 +1,7 @@
-"""The exceptions and warnings of the package, and the import of optional dependencies."""
+"""The exceptions and warnings of the package, pieces of their messages, and optional imports."""
 
 import importlib
+from collections.abc import Iterable
 from types import ModuleType
 
 
@@ -34,3 +35,13 @@ def require(module: str, extra: str) -> ModuleType:
             f"Install rjacgh with its '{extra}' extra: pip install '.[{extra}]' in the source "
             f"folder, or pip install 'WHEEL_FILE[{extra}]'."
         ) from error
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Some names, quoted, for a message."""
+    shown = [repr(name)[:60] for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if shown[most:] else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,18 +1,18 @@
 """The hidden Markov models at given parameters, in double precision. States count from 0."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rjacgh import _core
-from rjacgh.draws import Floats
+from rjacgh._util.arrays import Floats, Ints
+from rjacgh._util.checks import seed_of
 from rjacgh.errors import InputError
-from rjacgh.result import Fit
-from rjacgh.settings import Settings
+from rjacgh.fitting.result import Fit
+from rjacgh.models.base import Observations
 
 __all__ = ["PaperModel", "RobustModel", "state_probabilities"]
 
@@ -88,7 +88,7 @@ class PaperModel:
         *,
         chrom: ArrayLike | None = None,
         weight: ArrayLike | None = None,
-    ) -> NDArray[np.int64]:
+    ) -> Ints:
         """The likeliest path, as a state for each probe. Arguments are as in `log_likelihood`."""
         probes = _probes(y, distances, chrom, weight, 0, 1)
         return _core.paper_viterbi(probes, self._params, self.initial).astype(np.int64)
@@ -201,24 +201,18 @@ def state_probabilities(
     likeliest number. A fit with ``scope="chromosome"`` needs ``chrom``. Probes about which there
     is no evidence are left out.
     """
-    layout, draws = fit.layout, fit.draws
-    if (chrom is not None or draws.n_parts > 1) and str(chrom) not in layout.chroms:
-        raise InputError(f"chrom is {chrom!r}; choose one of {', '.join(layout.chroms)}.")
-    index = 0 if chrom is None else layout.chroms.index(str(chrom))
-    probes = slice(None) if chrom is None else slice(*layout.offsets[index : index + 2].tolist())
-    part = index if draws.n_parts > 1 else 0
-    counts = draws.k[:, part]
-    k = int(np.bincount(counts).argmax()) if k is None else k
-    if k not in counts:
-        raise InputError(f"No draw has {k} states; models() lists the numbers visited.")
-    firsts = draws.state_offsets[part : -1 : draws.n_parts][counts == k]
-    columns = {}
-    for state in range(int(k)):
+    signal, draws = fit.signal, fit.draws
+    if (chrom is not None or draws.n_parts > 1) and str(chrom) not in signal.chroms:
+        raise InputError(f"chrom is {chrom!r}; choose one of {', '.join(signal.chroms)}.")
+    index = 0 if chrom is None else signal.chroms.index(str(chrom))
+    probes = slice(None) if chrom is None else slice(*signal.offsets[index : index + 2].tolist())
+    rows, columns = draws.with_k(index if draws.n_parts > 1 else 0, k)[1], {}
+    for state, own in enumerate(rows.T, 1):
         chosen = np.zeros(len(draws.levels))
-        chosen[firsts + state] = 1
-        visits = _core.average(draws, chosen, 0, draws.n_draws)[probes] * draws.n_draws
-        columns[f"state_{state + 1}"] = visits.round() / len(firsts)
-    places = fit.table.select("chrom", "start", "end").filter(pl.Series(layout.rows))
+        chosen[own] = 1
+        visits = draws.average(chosen)[probes] * draws.n_draws
+        columns[f"state_{state}"] = visits.round() / len(rows)
+    places = fit.table.select("chrom", "start", "end").filter(pl.Series(signal.rows))
     return places[probes].with_columns(**columns)
 
 
@@ -264,24 +258,13 @@ def _start(n: int, first: int | None, shares: Floats, seed: int) -> tuple[np.ran
         raise InputError(f"n is {n!r}; use a whole number from 1 to {_MAX_PROBES:,}.")
     if first is not None and first not in range(len(shares)):
         raise InputError(f"first is {first!r}; the states are 0 to {len(shares) - 1}.")
-    rng = np.random.default_rng(Settings(seed=seed).seed)
+    rng = np.random.default_rng(seed_of(seed))
     return rng, int(rng.choice(len(shares), p=shares) if first is None else first)
-
-
-@dataclass(frozen=True)
-class _Probes:
-    """The part of a `Layout` that the extension reads."""
-
-    values: Floats
-    weights: Floats | None
-    gaps: Floats
-    offsets: NDArray[np.uint32]
-    autosomal: NDArray[np.bool_]
 
 
 def _probes(
     y: Any, distances: Any, chrom: Any, weight: Any, usual: float, furthest: float
-) -> _Probes:
+) -> Observations:
     values = _floats("y", y)
     if values.ndim != 1 or not 1 <= values.size <= _MAX_PROBES:
         raise InputError(f"y has the shape {values.shape}; give one value for each probe.")
@@ -297,4 +280,4 @@ def _probes(
     gaps = _numbers("distances", np.append(0, np.where(ends, 0, steps)), 0, furthest)
     offsets = np.concatenate([[0], np.flatnonzero(ends) + 1, [n]]).astype(np.uint32)
     weights = None if weight is None else _numbers("weight", weight, 0, _HUGE, (n,))
-    return _Probes(values, weights, gaps, offsets, np.ones(len(offsets) - 1, np.bool_))
+    return Observations(values, weights, gaps, offsets, np.ones(len(offsets) - 1, np.bool_))

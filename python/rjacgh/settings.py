@@ -1,56 +1,46 @@
-"""The options of a fit: frozen, checked, and saved with it."""
+"""The options of a fit: frozen, checked, and saved with it.
+
+Each is declared here alone. The command line takes its flags from the fields, and their help from
+the docstring of `Settings`.
+"""
 
 import dataclasses
 import difflib
-import math
-import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from rjacgh._util.checks import choice, real, whole
 from rjacgh.errors import InputError
 
 MAX_STATES = 32
 MAX_CHAINS = 1024
 MAX_SWEEPS = 10_000_000
-#: The options that `Fit.relabel` may change, since they play no part in the posterior.
-LABEL_OPTIONS = (
-    "min_shift", "baseline", "ploidy", "purity", "relative",
-    "window", "normal_reference", "single_state",
-)  # fmt: skip
-CHOICES = {
-    "model": ("robust", "paper", "cran"),
-    "scope": ("genome", "chromosome"),
-    "distance": ("midpoints", "end_to_start"),
-    "sex": ("female", "male"),
-    "reference_sex": ("female", "male"),
-    "build": ("hg19", "hg38"),
-}
-_WHOLE = {
-    "seed": (0, 2**64 - 1),
-    "chains": (1, MAX_CHAINS),
-    "burn_in": (0, MAX_SWEEPS),
-    "draws": (4, MAX_SWEEPS),
-    "k_max": (1, MAX_STATES),
-}
-_POSITIVE = (1e-12, 1e12)
-_REAL = {
-    "min_shift": (0, 10),
-    "baseline": (-100, 100),
-    "ploidy": (0.5, 12),
-    "purity": (0.01, 1),
-    "max_distance": _POSITIVE,
-    "window": (0, 1e6),
-    "normal_reference": (-100, 100),
-    "level_mean": (-100, 100),
-    "level_sd": (1e-3, 1e3),
-    "level_gap": (0, 1),
-    "noise_sd": (1e-4, 100),
-    "outlier_odds": (1, 1e9),
-    "max_correlation": (0, 0.99),
-    "redraws": (1e-3, 1e9),
-    "max_variance": _POSITIVE,
-}
+SEXES = ("female", "male")
+_MODELS = ("robust", "paper", "cran")
+_ROBUST = ("robust",)
+_PUBLISHED = ("paper", "cran")
+_CRAN = ("cran",)
+_NOT_CRAN = ("robust", "paper")
+
+
+class Option(NamedTuple):
+    """What there is to know of a field, besides its default."""
+
+    #: "sample", "model", "sampler", or "calling" for those that play no part in the posterior.
+    group: str
+    kind: type
+    #: The choices of a string, or the least and the greatest number.
+    allowed: tuple[Any, ...]
+    #: The models that it applies to.
+    models: tuple[str, ...]
+
+
+def _option(
+    group: str, kind: type, *allowed: Any, default: Any = None, only: tuple[str, ...] = _MODELS
+) -> Any:
+    metadata = {"option": Option(group, kind, allowed, only)}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,22 +67,20 @@ class Priors:
         The cap on variances (``"paper"`` and ``"cran"``).
     """
 
-    k: tuple[float, ...] | None = None
-    level_mean: float | None = None
-    level_sd: float | None = None
-    level_gap: float | None = None
-    noise_sd: float | None = None
-    outlier_odds: float | None = None
-    max_correlation: float | None = None
-    redraws: float | None = None
-    max_variance: float | None = None
+    k: tuple[float, ...] | None = _option("model", tuple)
+    level_mean: float | None = _option("model", float, -100, 100)
+    level_sd: float | None = _option("model", float, 1e-3, 1e3)
+    level_gap: float | None = _option("model", float, 0, 1, only=_ROBUST)
+    noise_sd: float | None = _option("model", float, 1e-4, 100, only=_ROBUST)
+    outlier_odds: float | None = _option("model", float, 1, 1e9, only=_ROBUST)
+    max_correlation: float | None = _option("model", float, 0, 0.99, only=_ROBUST)
+    redraws: float | None = _option("model", float, 1e-3, 1e9, only=_ROBUST)
+    max_variance: float | None = _option("model", float, 1e-12, 1e12, only=_PUBLISHED)
 
     def __post_init__(self) -> None:
         _check_fields(self)
         if self.k is not None:
-            weights = tuple(
-                checked_number("priors.k", weight, 0, 1e300, float) for weight in self.k
-            )
+            weights = tuple(real("priors.k", weight, 0, 1e300) for weight in self.k)
             support = [i for i, weight in enumerate(weights) if weight > 0]
             if not support or support[-1] - support[0] >= len(support) or len(weights) > MAX_STATES:
                 raise InputError(
@@ -106,68 +94,82 @@ class Priors:
 class Settings:
     """Every option of `rjacgh.fit`. Those left as None follow the model or the data.
 
+    An option that does not apply to the chosen model is refused.
+
     Attributes
     ----------
+    sex
+        `female` or `male`. By default it is inferred.
+    reference_sex
+        That of the reference that the sample was divided by.
+    build
+        `hg19` or `hg38`, for human data.
+    covariates
+        Columns to regress out, besides `gc`.
+    min_shift
+        A loss or gain lies further than this from the baseline, in log2. By default 0.15, and as
+        low as 0.06 for an impure sample without waves. Not for `cran`.
+    baseline
+        The log2 ratio that counts as normal. By default it is inferred. Not for `cran`.
+    relative
+        Call each chromosome against its own level. Needs the scope `chromosome`. Not for `cran`.
+    purity
+        The share of tumour cells, up to 1. It gives integer copy numbers.
+    ploidy
+        The mean copy number of the tumour cells. It settles the baseline.
+    window
+        For `cran`: the half-width of the normal band, in standard deviations.
+    normal_reference
+        For `cran`: the middle of the normal band.
+    single_state
+        For `cran`: give each state its likeliest label alone.
     model
-        ``"robust"``, the published ``"paper"``, or ``"cran"`` with the R package's priors.
+        `robust`, the published `paper`, or `cran` with the R package's priors and labels.
     scope
-        ``"genome"`` shares the parameters among chromosomes; ``"chromosome"`` fits each alone.
-    seed
-        One seed gives one result, at any thread count.
-    chains, burn_in, draws
-        Sweeps are counted per chain. Unless ``draws`` is set, chains run until they agree.
+        `genome` shares the parameters among chromosomes; `chromosome` fits each alone.
     k_max
-        The most states: 16 for ``"robust"``, and 6 for the others.
+        The most states: by default 16 for `robust`, and 6 for the others.
     priors
         A `Priors`, or a mapping of its fields.
-    min_shift
-        A state is a loss or a gain if its level is further than this from the baseline.
-        By default 0.15, and as low as 0.06 for an impure sample without waves.
-    baseline
-        The log2 ratio that counts as normal.
-    relative
-        Call each chromosome against its own level. Needs ``scope="chromosome"``.
-    purity, ploidy
-        The share of tumour cells, and their mean copy number. Together they give integer copy
-        numbers. ``ploidy`` also settles the baseline.
-    sex, reference_sex
-        ``"female"`` or ``"male"``: of the sample, and of the reference that it was divided by.
-    build
-        ``"hg19"`` or ``"hg38"``, for human data.
-    covariates
-        Columns to regress out, besides ``gc``.
-    distance, max_distance
-        Distances run between ``"midpoints"`` or ``"end_to_start"``. ``"paper"`` and ``"cran"``
-        take probes ``max_distance`` apart as independent.
+    distance
+        Distances between probes run between `midpoints`, or `end_to_start`.
+    max_distance
+        For `paper` and `cran`: probes this far apart are independent.
     equal_variance
-        One variance for all states: the default of ``"cran"``, but not of ``"paper"``.
-    window, normal_reference, single_state
-        The labelling rule of ``"cran"``.
+        For `paper` and `cran`: one variance for all states, which is the default of `cran` only.
+    seed
+        One seed gives one result, at any thread count.
+    chains
+        The number of independent chains.
+    burn_in
+        The sweeps of each chain to discard.
+    draws
+        The sweeps of each chain to keep. By default, chains run until they agree.
     """
 
-    model: str = "robust"
-    scope: str = "genome"
-    seed: int = 1
-    chains: int = 4
-    burn_in: int | None = None
-    draws: int | None = None
-    k_max: int | None = None
+    sex: str | None = _option("sample", str, *SEXES)
+    reference_sex: str | None = _option("sample", str, *SEXES)
+    build: str | None = _option("sample", str, "hg19", "hg38")
+    covariates: tuple[str, ...] = _option("sample", tuple, default=())
+    min_shift: float | None = _option("calling", float, 0, 10, only=_NOT_CRAN)
+    baseline: float | None = _option("calling", float, -100, 100, only=_NOT_CRAN)
+    relative: bool = _option("calling", bool, default=False, only=_NOT_CRAN)
+    purity: float | None = _option("calling", float, 0.01, 1)
+    ploidy: float | None = _option("calling", float, 0.5, 12)
+    window: float = _option("calling", float, 0, 1e6, default=1.0, only=_CRAN)
+    normal_reference: float = _option("calling", float, -100, 100, default=0.0, only=_CRAN)
+    single_state: bool = _option("calling", bool, default=False, only=_CRAN)
+    model: str = _option("model", str, *_MODELS, default="robust")
+    scope: str = _option("model", str, "genome", "chromosome", default="genome")
+    k_max: int | None = _option("model", int, 1, MAX_STATES)
     priors: Priors = dataclasses.field(default_factory=Priors)
-    min_shift: float | None = None
-    baseline: float | None = None
-    relative: bool = False
-    purity: float | None = None
-    ploidy: float | None = None
-    sex: str | None = None
-    reference_sex: str | None = None
-    build: str | None = None
-    covariates: tuple[str, ...] = ()
-    distance: str = "midpoints"
-    max_distance: float | None = None
-    equal_variance: bool | None = None
-    window: float = 1.0
-    normal_reference: float = 0.0
-    single_state: bool = False
+    distance: str = _option("model", str, "midpoints", "end_to_start", default="midpoints")
+    max_distance: float | None = _option("model", float, 1e-12, 1e12, only=_PUBLISHED)
+    equal_variance: bool | None = _option("model", bool, only=_PUBLISHED)
+    seed: int = _option("sampler", int, 0, 2**64 - 1, default=1)
+    chains: int = _option("sampler", int, 1, MAX_CHAINS, default=4)
+    burn_in: int | None = _option("sampler", int, 0, MAX_SWEEPS)
+    draws: int | None = _option("sampler", int, 4, MAX_SWEEPS)
 
     def __post_init__(self) -> None:
         _check_fields(self)
@@ -178,6 +180,12 @@ class Settings:
             raise InputError(f"priors is {priors!r}; use a Priors, or a mapping of its fields.")
         names = (self.covariates,) if isinstance(self.covariates, str) else self.covariates
         object.__setattr__(self, "covariates", tuple(map(str, names)))
+        for name, _, option in (*_given(self), *_given(self.priors)):
+            if self.model not in option.models:
+                raise InputError(
+                    f"{name} does not apply to the model {self.model!r}. Leave it out, or choose "
+                    f"the model {' or '.join(map(repr, option.models))}."
+                )
         if self.priors.k is not None and self.k_max not in (None, len(self.priors.k)):
             raise InputError(
                 f"priors.k has {len(self.priors.k)} weights, but k_max is {self.k_max}."
@@ -190,6 +198,18 @@ class Settings:
         """Settings from keywords or from `dataclasses.asdict`. None asks for the default."""
         return cls(**_known(cls, options))
 
+    def sampling_differences(self, other: "Settings") -> list[str]:
+        """The options in which the two differ, but for those that only say how calls are made."""
+        names = (name for name in vars(self) if name not in CALLING_OPTIONS)
+        return [name for name in names if getattr(self, name) != getattr(other, name)]
+
+
+OPTIONS: dict[str, Option] = {
+    field.name: field.metadata["option"] for field in dataclasses.fields(Settings) if field.metadata
+}
+#: Those that `Fit.relabel` may change.
+CALLING_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "calling")
+
 
 def _known(kind: type, options: Mapping[str, Any]) -> dict[str, Any]:
     names = [field.name for field in dataclasses.fields(kind)]
@@ -201,36 +221,23 @@ def _known(kind: type, options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _check_fields(options: object) -> None:
-    """Check each field, and give it the plain Python type that JSON keeps."""
-    for name, value in list(vars(options).items()):
-        if value is None:
-            continue
-        if name in CHOICES:
-            value = str(value).strip().lower()
-            if value not in CHOICES[name]:
-                raise InputError(f"{name} is {value!r}; use one of {', '.join(CHOICES[name])}.")
-        elif name in _WHOLE:
-            value = checked_number(name, value, *_WHOLE[name], int)
-        elif name in _REAL:
-            value = checked_number(name, value, *_REAL[name], float)
-        elif name in ("relative", "equal_variance", "single_state"):
+def _given(options: Priors | Settings) -> Iterator[tuple[str, Any, Option]]:
+    """The fields that are not at their defaults."""
+    for field in dataclasses.fields(options):
+        value = getattr(options, field.name)
+        is_default = type(value) is type(field.default) and value == field.default
+        if field.metadata and value is not None and not is_default:
+            yield field.name, value, field.metadata["option"]
+
+
+def _check_fields(options: Priors | Settings) -> None:
+    for name, value, (_, kind, allowed, _) in _given(options):
+        if kind is str:
+            value = choice(name, value, allowed)
+        elif kind in (int, float):
+            value = (whole if kind is int else real)(name, value, *allowed)
+        elif kind is bool:
             if value not in (True, False):
                 raise InputError(f"{name} is {value!r}; use True or False.")
             value = bool(value)
         object.__setattr__(options, name, value)
-
-
-def checked_number(name: str, value: Any, low: float, high: float, kind: type) -> Any:
-    if not (
-        isinstance(value, numbers.Real)
-        and low <= value <= high  # type: ignore[operator]
-        and (kind is float or value == math.floor(value))
-    ):
-        what = (
-            f"whole number from {low:,} to {high:,}"
-            if kind is int
-            else f"number from {low:g} to {high:g}"
-        )
-        raise InputError(f"{name} is {value!r}; it must be a {what}.")
-    return kind(value)

@@ -73,23 +73,28 @@ def test_a_killed_dask_worker(inputs, tmp_path, contents, cluster):
     assert contents(out) == contents(tmp_path / "local")
 
 
-def fit_in_child(table):
+def fit_in_child(table, path):
     signal.alarm(60)
     cohort = rjacgh.fit_cohort(table)
-    return rjacgh.fit(table, sample="s1"), cohort["s1"]
+    rjacgh.fit(table, sample="s1").save(path)
+    fits = rjacgh.load(path), cohort["s1"]
+    return [(fit, fit.probes(), repr(fit.relabel(purity=0.6))) for fit in fits]
 
 
 @forks
-def test_fits_work_after_fork(tumours):
-    table = pl.concat([tumours["s0"], tumours["s1"]]).sort("log2")
+def test_fits_work_after_fork(tumours, genome, tmp_path):
+    woman = genome(x=0.5, y=-3).with_columns(sample=pl.lit("s1"), gc=pl.col("start") % 7 / 7)
+    table = pl.concat([tumours["s0"], woman], how="diagonal").sort("log2")
     here = rjacgh.fit(table, sample="s1").probes()
     reader, writer = multiprocessing.Pipe(duplex=False)
     child = multiprocessing.get_context("fork").Process(
-        target=lambda: writer.send(fit_in_child(table))
+        target=lambda: writer.send(fit_in_child(table, tmp_path / "fit"))
     )
     child.start()
     writer.close()
-    assert [fit.probes().equals(here) for fit in reader.recv()] == [True, True]
+    assert [
+        fit.probes().equals(here) and there.equals(here) for fit, there, _ in reader.recv()
+    ] == [True, True]
     child.join()
 
 

@@ -10,6 +10,7 @@ import rjacgh
 from rjacgh import InputError, RjacghWarning, fit_cohort
 from rjacgh.batch import workers
 from rjacgh.batch.lock import locked
+from rjacgh.cli import main
 
 
 @pytest.fixture
@@ -20,8 +21,10 @@ def out(tmp_path):
 @pytest.fixture
 def sampled(monkeypatch):
     """A function that gives the samples fitted since it was last called."""
-    names, fit = [], workers.fit_probes
-    monkeypatch.setattr(workers, "fit_probes", lambda p, *a: names.append(p[0, 0]) or fit(p, *a))
+    names, fit = [], workers.fit_signal
+    monkeypatch.setattr(
+        workers, "fit_signal", lambda s, *a: names.append(s.table[0, 0]) or fit(s, *a)
+    )
     return lambda: sorted(names.pop() for _ in list(names))
 
 
@@ -96,14 +99,38 @@ def test_other_settings_need_force(inputs, out, contents):
     first, before = fit_cohort(inputs, out=out), contents(out)
     with pytest.raises(InputError, match=r"seed=1, not 2.*--force"):
         fit_cohort(inputs, out=out, seed=2)
-    with pytest.raises(InputError, match=r"'s4' has purity=None, not 0\.5"):
-        fit_cohort(inputs, out=out, sample_sheet={"sample": ["s4"], "purity": [0.5]})
+    with pytest.raises(InputError, match=r"'s4' has sex=None, not 'male'"):
+        fit_cohort(inputs, out=out, sample_sheet={"sample": ["s4"], "sex": ["M"]})
     assert contents(out) == before
     assert {
         fit.settings.seed for fit in fit_cohort(inputs, out=out, seed=2, force=True).values()
     } == {2}
     with pytest.raises(InputError, match="has changed"):
         first["s0"]
+
+
+def test_other_calling_options_relabel_the_saved_fits(inputs, out, sampled, contents, capsys):
+    first = dict(fit_cohort(inputs, out=out))
+    before, _ = contents(out), sampled()
+    words = ["call", str(inputs), "-o", str(out)]
+    assert main([*words, "--min-shift", "0.45", "--baseline", "0.02"]) == 0
+    assert "6 relabelled" in capsys.readouterr().err
+    expected = [fit.relabel(min_shift=0.45, baseline=0.02).probes() for fit in first.values()]
+    calls = pl.concat(expected)["call"]
+    assert calls.equals(pl.read_csv(out / "probes.tsv", separator="\t")["call"])
+    assert calls.equals(rjacgh.load(out).probes()["call"])
+    assert not calls.equals(rjacgh.Cohort(first).probes()["call"])
+    assert main(words) == 0
+    assert sampled() == [] and contents(out) == before
+
+
+def test_a_baseline_that_changes_the_correction_for_sex_fits_anew(genome, out, sampled):
+    man = genome(x=-0.5, y=0.6, **{f"chr{i}": 0.5 for i in range(1, 6)})
+    options = {"out": out, "sex": "male", "reference_sex": "female"}
+    fit_cohort(man, **options)
+    fit = fit_cohort(man, baseline=0, **options)["sample"]
+    assert sampled() == ["sample"] * 2
+    assert set(fit.probes().filter(chrom="chrX")["call"]) == {"normal"}
 
 
 def test_stale_fits_are_neither_used_nor_lost(inputs, out, sampled, contents):

@@ -1,3 +1,4 @@
+import argparse
 import dataclasses
 import subprocess
 import sys
@@ -24,16 +25,22 @@ def test_version_and_help(capsys):
         assert capsys.readouterr().out.count(f"rjacgh {command}") > 1, "lacks an example"
 
 
-def test_every_setting_has_an_option():
-    offered = {name for group in fit_options._GROUPS.values() for name in group} | {"priors"}
-    assert offered == {field.name for field in dataclasses.fields(rjacgh.Settings)}
+def test_every_setting_has_an_option_with_its_help():
+    parser = argparse.ArgumentParser()
+    fit_options.add_fit_options(parser)
+    helps = {action.dest: action.help for action in parser._actions}
+    for field in dataclasses.fields(rjacgh.Settings):
+        text = helps["prior" if field.name == "priors" else field.name]
+        assert text and not text.startswith("Default"), field.name
 
 
 def test_options_reach_the_fit(capsys):
     words = "call t.csv -o out --seed 7 --sex Male --covariate copies --prior k=1,2 --sample mine"
-    assert main([*words.split(), "--prior", "level-sd=2", "--no-equal-variance"]) == 0
+    assert (
+        main([*words.split(), "--prior", "level-sd=2", "--no-equal-variance", "--model=cran"]) == 0
+    )
     assert rjacgh.load("out/fits/mine.rjacgh").settings == rjacgh.Settings(
-        seed=7, sex="male", covariates=["copies"], equal_variance=False,
+        model="cran", seed=7, sex="male", covariates=["copies"], equal_variance=False,
         priors={"k": [1, 2], "level_sd": 2},
     )  # fmt: skip
     assert capsys.readouterr().out == ""
@@ -50,6 +57,7 @@ def test_options_reach_the_fit(capsys):
         ("call t.csv -o t.csv", 2, "is a file"),
         ("call t.csv -o t.csv/out", 1, "Not a directory"),
         ("call t.csv -o out --purity 60", 2, "purity is 60"),
+        ("call t.csv -o out --window 2", 2, "window does not apply to the model 'robust'"),
         ("call t.csv -o out --threads 0", 2, "threads is 0"),
         ("call t.csv -o out --prior sd=1", 2, "no option 'sd'"),
     ],

@@ -5,8 +5,11 @@ import polars as pl
 import pytest
 
 from rjacgh import Cohort, Fit, Settings
-from rjacgh.draws import Draws
-from rjacgh.layout import Layout
+from rjacgh.data.probes import chromosome_runs
+from rjacgh.models import model_of
+from rjacgh.models.draws import Draws
+from rjacgh.posterior.interpretation import interpret
+from rjacgh.prepare import Signal
 
 
 def made_up(levels, *, chrom="1", pos=None, name="s", missing=None, **options):
@@ -22,10 +25,12 @@ def made_up(levels, *, chrom="1", pos=None, name="s", missing=None, **options):
         nan_to_null=True,
     )
     settings = Settings(baseline=0.0, **options)
-    layout = Layout.of(table, settings)
-    levels = levels[:, layout.rows]
+    signal = Signal.of(
+        table, chromosome_runs(table["chrom"]), np.isnan(log2).astype(np.uint8), settings, {}
+    )
+    levels = levels[:, signal.rows]
     last = np.diff(levels, append=np.nan) != 0
-    last[:, layout.offsets[1:] - 1] = True
+    last[:, signal.offsets[1:] - 1] = True
     offsets = np.append(0, last.sum(axis=1).cumsum())
     draws = Draws(
         run_offsets=offsets.astype(np.uint64),
@@ -41,8 +46,9 @@ def made_up(levels, *, chrom="1", pos=None, name="s", missing=None, **options):
         n_chains=1,
         sweeps=[n_draws],
         converged=True,
+        priors=[],
     )
-    return Fit(table, settings, draws, {}, {})
+    return Fit(signal, settings, draws, interpret(model_of(signal, settings), draws), {})
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ def case(request, make_cohort):
     shares = rng.choice([0, 0.5, 1, 1, 1], (5, 1, N)) * rng.choice([0, 0.75, *[1] * 12], (5, 4, N))
     cohort = make_cohort(shares, chrom=CHROM, pos=np.arange(N))
     for fit in cohort.values():
-        vars(fit)["labels"] = dataclasses.replace(fit.labels, gain=fit.draws.levels)
+        vars(fit)["interpretation"] = dataclasses.replace(fit.interpretation, gain=fit.draws.levels)
     return cohort, {(i, j): shares[:, :, i : j + 1].min(axis=2).mean(axis=1) for i, j in RUNS}
 
 

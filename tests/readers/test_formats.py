@@ -8,10 +8,11 @@ from math import log2
 import polars as pl
 import pytest
 
+from rjacgh import read
+from rjacgh.data.genome import CHROMOSOME_LENGTHS
+from rjacgh.data.probes import EMPTY_BIN
 from rjacgh.errors import InputError
-from rjacgh.genome import CHROMOSOME_LENGTHS
-from rjacgh.probes import EMPTY_BIN
-from rjacgh.readers import files, read
+from rjacgh.readers import files
 from rjacgh.writers.rds import write_rds
 
 PLAIN = "chrom\tpos\tlog2\n1\t100\t-0.5\nX\t200\t0.25\n"

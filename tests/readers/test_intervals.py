@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
+from rjacgh.data.genome import CHROMOSOME_LENGTHS, chromosome_key
 from rjacgh.errors import InputError
-from rjacgh.genome import CHROMOSOME_LENGTHS, chromosome_key
 from rjacgh.readers.intervals import read_cytobands, read_intervals
 
 MYC = ("MYC", "chr8", 101, 200)

@@ -5,8 +5,9 @@ from math import log2
 import polars as pl
 import pytest
 
+from rjacgh import read
 from rjacgh.errors import InputError
-from rjacgh.readers import read, read_table
+from rjacgh.readers import read_table
 
 # File: rows, samples, then sample, chrom, start, end and log2 of the first row with a value.
 READ = {
@@ -26,6 +27,8 @@ READ = {
     "qdnaseq_LGG150.bed": (5000, 1, "LGG150", "7", 45001, 60000, 0.56),
     "qdnaseq_LGG150.igv": (5000, 1, "LGG150", "7", 45001, 60000, 0.56),
     "qdnaseq_LGG150.tsv": (33347, 1, "LGG150", "7", 45001, 60000, 0.56),
+    "qdnaseq_two_samples.igv": (3884, 2, "sample1", "1", 6000001, 7000000, 0.0),
+    "qdnaseq_two_samples.tsv": (3884, 2, "sample1", "1", 6000001, 7000000, 0.0),
     "snijders.RData": (2271 * 15, 15, "gm00143", "1", 468000, 468000, -0.000611),
     "ucsf_sprocCR40.txt": (2277, 1, "ucsf_sprocCR40", "1", 1008000, 1008000, -0.077698),
 }

@@ -2,7 +2,7 @@
 
     python tests/store/make_fixture.py
 
-Run it once for each new version of the format, and never replace the file of a released one.
+Run it when a new version of the format is released, and never replace a released one's file.
 """
 
 import json

@@ -50,4 +50,4 @@ def test_a_folder_and_a_choice_of_samples(folder, tmp_path, capsys):
 
     assert (samples(), samples("--sample", "s2")) == ({"s1", "s2"}, {"s2"})
     assert main(["export", str(folder), "-o", str(tmp_path / "a.seg"), "--sample", "s3"]) == 2
-    assert "no fit of 's3'" in capsys.readouterr().err
+    assert "has no 's3'" in capsys.readouterr().err

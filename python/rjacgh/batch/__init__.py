@@ -4,15 +4,13 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from rjacgh import store
+from rjacgh.batch.saved import load_fit, open_results
+from rjacgh.cohort import Cohort
+from rjacgh.data.probes import as_frame, to_probes
 from rjacgh.errors import ConvergenceWarning, InputError, RjacghWarning
-from rjacgh.probes import as_frame, to_probes
 from rjacgh.settings import Settings
-
-if TYPE_CHECKING:
-    from rjacgh.cohort import Cohort
 
 __all__ = ["fit_cohort", "load"]
 
@@ -36,7 +34,7 @@ def fit_cohort(
     force: bool = False,
     progress: bool | None = None,
     **options: Any,
-) -> "Cohort":
+) -> Cohort:
     """Fit many samples, a few at a time. Each gets the result that `fit` would give it.
 
     A sample that cannot be fitted gives a warning, and is listed in `Cohort.failed`.
@@ -63,7 +61,8 @@ def fit_cohort(
     threads
         For each process that fits. By default, every core that it may use, or a Dask worker's.
     force
-        Replace results in ``out`` that have other settings.
+        Replace results in ``out`` that were sampled with other settings. Options that only say
+        how calls are made, such as ``min_shift``, need no force: they relabel the saved fits.
     progress
         Whether long runs show a bar. By default they do on a terminal and in Jupyter.
     **options
@@ -76,7 +75,6 @@ def fit_cohort(
     """
     from rjacgh.batch.plan import Plan
     from rjacgh.batch.run import describe, run
-    from rjacgh.cohort import Cohort
 
     settings = Settings.of(options)
     inputs = list(data) if isinstance(data, Iterator) else data
@@ -102,7 +100,7 @@ def fit_cohort(
         warnings.warn(text, RjacghWarning, stacklevel=2)
     if result.warnings:
         warnings.warn(_some(result.warnings), ConvergenceWarning, stacklevel=2)
-    return Cohort(result.fits, result.failed) if folder is None else _load_folder(folder)
+    return Cohort(result.fits, result.failed) if folder is None else Cohort(*open_results(folder))
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -114,14 +112,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     if not _is_path(path):
         raise InputError(f"Expected the path of a fit or a folder, not {type(path).__name__}.")
     folder = Path(path).expanduser().absolute()
-    return _load_folder(folder) if folder.is_dir() else store.load(path)
-
-
-def _load_folder(folder: Path) -> "Cohort":
-    from rjacgh.batch.saved import open_results
-    from rjacgh.cohort import Cohort
-
-    return Cohort(*open_results(folder))
+    return Cohort(*open_results(folder)) if folder.is_dir() else load_fit(path)
 
 
 def _is_path(item: object) -> bool:

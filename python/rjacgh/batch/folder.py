@@ -16,10 +16,9 @@ from rjacgh import store
 from rjacgh.batch import names
 from rjacgh.batch.lock import locked
 from rjacgh.batch.plan import Plan
-from rjacgh.batch.tasks import Failed, Places, Written
-from rjacgh.batch.tsv import GrowingTable
-from rjacgh.columns import listed
-from rjacgh.errors import InputError
+from rjacgh.batch.tables import GrowingTable
+from rjacgh.batch.tasks import Failed, Folders, Written
+from rjacgh.errors import InputError, listed
 from rjacgh.store.container import NewerFormatError
 
 log = logging.getLogger(__name__)
@@ -38,32 +37,31 @@ def open_folder(out: Path, plan: Plan, force: bool) -> Iterator["Folder"]:
         owners = _owners(out / names.FITS, plan, force)
         for left in out.glob(f"{_SCRATCH}*"):
             shutil.rmtree(left, ignore_errors=True)
-        places = Places(out, out / f"{_SCRATCH}{os.urandom(8).hex()}")
-        places.scratch.mkdir()
-        stack.callback(shutil.rmtree, places.scratch, ignore_errors=True)
+        folders = Folders(out, out / f"{_SCRATCH}{os.urandom(8).hex()}")
+        folders.scratch.mkdir()
+        stack.callback(shutil.rmtree, folders.scratch, ignore_errors=True)
         (out / names.FITS).mkdir(exist_ok=True)
-        folder = Folder(places, owners)
+        folder = Folder(folders, owners)
         stack.callback(folder.close)
         try:
             yield folder
             folder.finish()
         except OSError as error:
-            # Neither a failed write nor polars, which gives only text, says which file it was.
-            if error.filename is None and (error.errno or "(os error" in str(error)):
+            # A failed write names a scratch file, or none; polars gives only text.
+            unnamed = error.filename is None or _SCRATCH in str(error.filename)
+            if unnamed and (error.errno or "(os error" in str(error)):
                 error.strerror, error.filename = error.strerror or str(error), str(out)
             raise
 
 
 class Folder:
-    def __init__(self, places: Places, owners: dict[str, str]) -> None:
-        self.places = places
-        #: The samples that an earlier run had fitted.
-        self.resumed = 0
-        self._fits = places.out / names.FITS
+    def __init__(self, folders: Folders, owners: dict[str, str]) -> None:
+        self.folders = folders
+        self._fits = folders.out / names.FITS
         #: The sample in each file, by folded name.
         self._owners = owners
         self._current: set[str] = set()
-        self._tables = {name: GrowingTable(places.scratch / name) for name in names.TABLES}
+        self._tables = {name: GrowingTable(folders.scratch / name) for name in names.TABLES}
         self._is_changed = False
 
     def add(self, name: str, written: Written) -> None:
@@ -74,7 +72,6 @@ class Folder:
         file = [*own, *free, choices[-1]][0]
         self._owners[names.folded(file)] = name
         self._current.add(names.folded(file))
-        self.resumed += written.fit.parent != self.places.scratch
         if written.fit != self._fits / file:
             self._withdraw()
             written.fit.replace(self._fits / file)
@@ -86,7 +83,11 @@ class Folder:
         self._tables[names.SUMMARY].add_row(row | {"file": f"{names.FITS}/{file}", "error": None})
 
     def add_failure(self, failed: Failed) -> None:
-        row = {"sample": failed.name, "status": "failed", "file": None, "error": failed.reason}
+        # The name of a file need not be valid text.
+        name, error = (
+            t.encode(errors="backslashreplace").decode() for t in (failed.name, failed.reason)
+        )
+        row = {"sample": name, "status": "failed", "file": None, "error": error}
         self._tables[names.SUMMARY].add_row(row)
 
     def finish(self) -> None:
@@ -94,7 +95,7 @@ class Folder:
         self._set_aside()
         self._remove_tables()
         for name, table in whole.items():
-            table.path.replace(self.places.out / name)
+            table.path.replace(self.folders.out / name)
 
     def close(self) -> None:
         for table in self._tables.values():
@@ -105,7 +106,7 @@ class Folder:
         """Take away what describes the earlier fits, before the first of them changes."""
         if self._is_changed:
             return
-        self._is_changed, out = True, self.places.out
+        self._is_changed, out = True, self.folders.out
         if (out / names.SUMMARY).exists() and (out / names.REPORT).exists():
             (out / names.EARLIER).mkdir(exist_ok=True)
             (out / names.REPORT).replace(out / names.EARLIER / names.REPORT)
@@ -113,11 +114,11 @@ class Folder:
 
     def _remove_tables(self) -> None:
         for name in reversed(names.TABLES):
-            (self.places.out / name).unlink(missing_ok=True)
+            (self.folders.out / name).unlink(missing_ok=True)
 
     def _set_aside(self) -> None:
         """Keep the fits that are no part of this run, where nothing takes them for its results."""
-        earlier, moved = self.places.out / names.EARLIER, []
+        earlier, moved = self.folders.out / names.EARLIER, []
         for path in sorted(self._fits.glob(f"*{store.SUFFIX}")):
             if (key := names.folded(path.name)) not in self._current:
                 choices = names.file_names(self._owners.get(key, path.stem))
@@ -150,7 +151,7 @@ def _has_fits(out: Path) -> bool:
 
 
 def _owners(fits: Path, plan: Plan, force: bool) -> dict[str, str]:
-    """The sample in each earlier fit. Refuses those that were made with other settings."""
+    """The sample in each earlier fit. Refuses those that were sampled with other settings."""
     owners = {}
     for path in sorted(fits.glob(f"*{store.SUFFIX}")):
         try:

@@ -13,9 +13,8 @@ import polars as pl
 
 from rjacgh.batch.sheet import Row, Sheet, is_sheet, read_sheet
 from rjacgh.batch.tasks import Failed, Task
-from rjacgh.columns import listed
-from rjacgh.errors import InputError
-from rjacgh.probes import MAX_SAMPLES
+from rjacgh.data.probes import MAX_SAMPLES
+from rjacgh.errors import InputError, listed
 from rjacgh.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -97,10 +96,10 @@ class Plan:
             log.warning("the input has no %s, which the sample sheet lists", listed(absent))
         wanted = self._chosen or (rows if from_sheet else ())
         reason = "there is no sample of this name in the input that could be read."
-        return [Failed(name, "", reason) for name in wanted if name not in self._seen]
+        return [Failed(name, reason) for name in wanted if name not in self._seen]
 
     def differences(self, sample: str, old: Settings) -> list[str]:
-        """How the settings of an earlier fit differ from those of this run."""
+        """How the settings of an earlier fit differ from this run's, other than in calling."""
         row = self._sheet.rows.get(sample)
         new = row.settings if row else self._settings
         if isinstance(new, str):
@@ -108,9 +107,9 @@ class Plan:
         # A sample that has left the sheet is not fitted again, whatever its own settings were.
         free = self._sheet.options if row is None and self._sheet.has_files else []
         return [
-            f"{name}={value!r}, not {getattr(new, name)!r}"
-            for name, value in vars(old).items()
-            if value != getattr(new, name) and name not in free
+            f"{name}={getattr(old, name)!r}, not {getattr(new, name)!r}"
+            for name in old.sampling_differences(new)
+            if name not in free
         ]
 
     def _is_wanted(self, name: str, source: object) -> bool:
@@ -147,7 +146,7 @@ class Plan:
             normals = {self._sheet.rows[name].normal for name in wanted}
             if file is None:
                 self._seen.update(wanted)
-                yield from (Failed(name, "", "the sample sheet gives no file.") for name in wanted)
+                yield from (Failed(name, "the sample sheet gives no file.") for name in wanted)
             elif len(wanted) > 1 and len(normals) == 1:
                 yield self._task(file, None, *normals)
             else:

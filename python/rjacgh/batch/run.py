@@ -2,21 +2,21 @@
 
 import dataclasses
 import logging
+from collections import Counter
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rjacgh import _core
+from rjacgh._util.progress import progress_bar
 from rjacgh.batch import workers
 from rjacgh.batch.folder import open_folder
 from rjacgh.batch.plan import Plan
 from rjacgh.batch.saved import Fits
 from rjacgh.batch.stream import Stream
 from rjacgh.batch.tasks import Failed, Fitted, Written
-from rjacgh.errors import InputError
-from rjacgh.fitting import MAX_THREADS
-from rjacgh.progress import progress_bar
+from rjacgh.fitting import checked_threads
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,8 @@ class Result:
     fitted: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    resumed: int = 0
+    #: How many samples were "fitted", "relabelled" and "unchanged".
+    counts: Counter[str] = field(default_factory=Counter)
 
 
 def run(
@@ -43,8 +44,7 @@ def run(
     log_failures: bool = False,
 ) -> Result:
     """Fit a plan's samples. One that fails does not stop the others."""
-    if threads is not None and threads not in range(1, MAX_THREADS + 1):
-        raise InputError(f"threads is {threads!r}; use a whole number from 1 to {MAX_THREADS}.")
+    threads = checked_threads(threads)
     _core.simd_level()  # A bad RJACGH_SIMD is one error, not one for each sample.
     result, sweeps = Result(), [0, 0]
     with ExitStack() as stack:
@@ -62,8 +62,8 @@ def run(
             elif sweeps[1]:
                 bars[0](*sweeps)
 
-        places = folder.places if folder else None
-        pool = stack.enter_context(workers.start(executor, threads, places, hear))
+        folders = folder.folders if folder else None
+        pool = stack.enter_context(workers.start(executor, threads, folders, hear))
         stream = Stream(plan, pool)
         for outcome in stack.enter_context(closing(stream.outcomes(tick))):
             outcome = _with_own_name(outcome, result)
@@ -75,12 +75,12 @@ def run(
                     folder.add_failure(outcome)
                 continue
             result.fitted[outcome.name] = outcome.origin
+            result.counts[outcome.how] += 1
             result.warnings += filter(None, [outcome.warning])
             if not isinstance(outcome.result, Written):
                 result.fits.add(outcome.result)
             elif folder:
                 folder.add(outcome.name, outcome.result)
-                result.resumed = folder.resumed
     return result
 
 
@@ -104,4 +104,4 @@ def _with_own_name(outcome: Fitted | Failed, result: Result) -> Fitted | Failed:
         f"{outcome.origin or 'A table'}: {first} also has a sample {outcome.name!r}. Give each "
         "its own name, in the files or in a sample sheet."
     )
-    return Failed(name, outcome.origin, reason)
+    return Failed(name, reason)

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from rjacgh import store
-from rjacgh.batch import names, tsv
+from rjacgh.batch import names
 from rjacgh.errors import InputError
-from rjacgh.result import Fit
+from rjacgh.fitting.result import Fit
 
 #: Past this, the fits of a run without a folder go to temporary files.
 MOST_BYTES_HELD = 256 * 2**20
@@ -40,15 +40,14 @@ class Fits(Mapping[str, Fit]):
             self._temporary = Path(tempfile.mkdtemp(prefix="rjacgh-"))
             weakref.finalize(self, _remove, self._temporary, os.getpid())
         path = self._temporary / f"{len(self)}{store.SUFFIX}"
-        with path.open("wb") as stream:
-            stream.writelines(store.encode(fit))
+        store.save(fit, path)
         self.add_file(fit.sample, path)
 
     def __getitem__(self, name: str) -> Fit:
         entry = self._entries[name]
         if isinstance(entry, Fit):
             return entry
-        fit = store.load(entry[0])
+        fit = load_fit(entry[0])
         if _stamp(entry[0]) != entry[1]:
             raise InputError(f"{entry[0]} has changed since its folder was loaded. Load it again.")
         if fit.sample != name:
@@ -73,12 +72,16 @@ class Fits(Mapping[str, Fit]):
         )
 
 
+def load_fit(path: str | os.PathLike[str]) -> Fit:
+    return Fit(**vars(store.load(path)))
+
+
 def open_results(folder: Path) -> tuple[Fits, dict[str, str]]:
     """The fits of a finished run and its failures, or those of any folder of fit files."""
     fits, failed, summary = Fits(), {}, folder / names.SUMMARY
     if summary.exists() and (folder / names.FITS).is_dir():
         try:
-            for row in tsv.records(summary):
+            for row in _records(summary):
                 if row["status"] == "ok":
                     fits.add_file(row["sample"], folder / names.FITS / Path(row["file"]).name)
                 else:
@@ -99,6 +102,13 @@ def open_results(folder: Path) -> tuple[Fits, dict[str, str]]:
     if not (fits or failed):
         raise InputError(f"{folder} holds no fits. Give the folder that `rjacgh call` wrote.")
     return fits, failed
+
+
+def _records(path: Path) -> Iterator[dict[str, str]]:
+    """The rows of a summary, with its text as it was before `tsv.tidy`."""
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
+        for row in csv.DictReader(stream, delimiter="\t", restval=""):
+            yield {name: text.removeprefix("'") for name, text in row.items() if name}
 
 
 def _is_unfinished(folder: Path) -> bool:

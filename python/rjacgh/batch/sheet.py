@@ -10,9 +10,9 @@ from typing import Any
 
 import polars as pl
 
-from rjacgh import cells, columns
-from rjacgh.errors import InputError
-from rjacgh.probes import as_frame
+from rjacgh.data import cells, columns
+from rjacgh.data.probes import as_frame
+from rjacgh.errors import InputError, listed
 from rjacgh.readers import read_table
 from rjacgh.settings import Settings
 
@@ -80,7 +80,7 @@ def read_sheet(source: Any, defaults: Settings) -> Sheet:
         if not row:
             continue
         if "sample" not in row:
-            raise InputError(f"{label}: the row with {columns.listed(row.values())} has no sample.")
+            raise InputError(f"{label}: the row with {listed(row.values())} has no sample.")
         name = str(row["sample"]).strip()
         if name in rows:
             raise InputError(f"{label}: sample {name!r} has two rows. Give each its own name.")
@@ -105,14 +105,14 @@ def _columns(table: pl.DataFrame, label: str) -> dict[str, str]:
         (name for name in table.columns if columns.plain(name) in ("id", "name")), None
     )
     if sample is None:
-        raise InputError(f"{label} has no column 'sample', only {columns.listed(table.columns)}.")
+        raise InputError(f"{label} has no column 'sample', only {listed(table.columns)}.")
     used = {"sample": sample}
     for name in table.columns:
         meaning = _MEANINGS.get(columns.plain(name))
         if meaning and used.setdefault(meaning, name) != name:
             raise InputError(f"{label}: both {used[meaning]!r} and {name!r} give the {meaning}.")
     if ignored := [name for name in table.columns if name not in used.values()]:
-        log.info("%s: ignored the columns %s", label, columns.listed(ignored))
+        log.info("%s: ignored the columns %s", label, listed(ignored))
     return used
 
 

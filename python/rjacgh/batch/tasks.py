@@ -10,16 +10,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rjacgh import __version__, readers, store
-from rjacgh.batch import names, tsv
+from rjacgh import _core, store
+from rjacgh._util import tsv
+from rjacgh._util.frames import take
+from rjacgh.batch import names
+from rjacgh.batch.saved import load_fit
+from rjacgh.data.probes import distinct
 from rjacgh.errors import InputError, RjacghError
 from rjacgh.fitting import not_converged
-from rjacgh.probes import distinct, in_genome_order
-from rjacgh.result import Fit
-from rjacgh.settings import Settings
-from rjacgh.store import container, tables
+from rjacgh.fitting.result import Fit
+from rjacgh.prepare import Signal, prepare
+from rjacgh.prepare.counts import read
+from rjacgh.settings import CALLING_OPTIONS, Settings
 
-Sampler = Callable[[pl.DataFrame, Settings], Fit]
+Sampler = Callable[[Signal, Settings], Fit]
+#: Tables become text this many rows at a time, which bounds the memory that it takes.
+_ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -43,11 +49,11 @@ class Task:
     read_options: Mapping[str, Any] = field(default_factory=dict)
 
     def failed(self, reason: str) -> "Failed":
-        return Failed(self.name or Path(self.origin).name, self.origin, reason)
+        return Failed(self.name or Path(self.origin).name, reason)
 
 
 @dataclass(frozen=True)
-class Places:
+class Folders:
     """The folder of a run, and the one inside it that workers may write to."""
 
     out: Path
@@ -61,7 +67,6 @@ class Places:
 @dataclass(frozen=True)
 class Failed:
     name: str
-    origin: str
     reason: str
 
 
@@ -84,24 +89,26 @@ class Fitted:
     origin: str
     result: Fit | Written
     warning: str | None
+    #: "fitted", or "relabelled" or "unchanged" if an earlier run had sampled it.
+    how: str
 
 
 #: A list holds a task for each sample of the source.
 Outcome = Fitted | Failed | list[Task]
 
 
-def perform(task: Task, places: Places | None, sampler: Sampler, spill: bool) -> Outcome:
+def perform(task: Task, folders: Folders | None, sampler: Sampler, spill: bool) -> Outcome:
     """Do a task. Only what would stop every sample, such as a full disk, is raised."""
     try:
         probes = _read(task)
         samples = distinct(probes["sample"])
         if len(samples) > 1 or task.settings is None:
             return [
-                Task(_spill(rows, places) if places and spill else rows, task.origin, name)
+                Task(_spill(rows, folders) if folders and spill else rows, task.origin, name)
                 for name, rows in _by_sample(probes, samples)
             ]
         task = dataclasses.replace(task, name=samples[0])
-        return _fit(probes, task, places, sampler)
+        return _fit(probes, task, folders, sampler)
     except RjacghError as error:
         return task.failed(str(error))
     except MemoryError:
@@ -114,17 +121,15 @@ def perform(task: Task, places: Places | None, sampler: Sampler, spill: bool) ->
 
 def _read(task: Task) -> pl.DataFrame:
     if isinstance(task.source, Spilled):
-        with task.source.path.open("rb") as stream:
-            return tables.from_arrays(container.unpack(stream)[1])
+        return pl.read_ipc(task.source.path.read_bytes())
     if isinstance(task.source, Path):
-        return readers.read(task.source, sample=task.name, **task.read_options)
+        return read(task.source, sample=task.name, **task.read_options)
     return task.source
 
 
-def _spill(probes: pl.DataFrame, places: Places) -> Spilled:
-    path = places.new_file()
-    with path.open("wb") as stream:
-        stream.writelines(container.pack({}, tables.to_arrays(probes)))
+def _spill(probes: pl.DataFrame, folders: Folders) -> Spilled:
+    path = folders.new_file()
+    probes.write_ipc(path)
     return Spilled(path)
 
 
@@ -132,52 +137,53 @@ def _by_sample(probes: pl.DataFrame, samples: list[str]) -> Iterator[tuple[str, 
     """Each sample's rows, in their order. Samples that come in one piece are not copied."""
     codes = probes["sample"].cast(pl.Enum(samples)).to_physical().to_numpy()
     if (codes[1:] < codes[:-1]).any():
-        rows = pl.Series(np.argsort(codes, kind="stable"))
-        probes = pl.DataFrame([column.gather(rows) for column in probes])
+        probes = take(probes, np.argsort(codes, kind="stable"))
     counts = np.bincount(codes)
     for name, end, count in zip(samples, counts.cumsum().tolist(), counts.tolist(), strict=True):
         yield name, probes.slice(end - count, count)
 
 
-def _fit(probes: pl.DataFrame, task: Task, places: Places | None, sampler: Sampler) -> Fitted:
+def _fit(probes: pl.DataFrame, task: Task, folders: Folders | None, sampler: Sampler) -> Fitted:
     assert task.settings is not None
-    path, fit = (places and _earlier_fit(probes, task.settings, places.out)) or (None, None)
-    fit = fit or sampler(probes, task.settings)
+    settings, signal, path = task.settings, prepare(probes, task.settings), None
+    if not folders or not (earlier := _earlier_fit(signal, settings, folders.out)):
+        how, fit = "fitted", sampler(signal, settings)
+    elif earlier[1].settings == settings:
+        how, (path, fit) = "unchanged", earlier
+    else:
+        # The notes on sex state levels from the baseline, so they are taken from this run.
+        how, fit = "relabelled", dataclasses.replace(earlier[1], signal=signal)
+        fit = fit.relabel(**{name: getattr(settings, name) for name in CALLING_OPTIONS})
     warning = None if fit.draws.converged else not_converged(fit)
-    return Fitted(fit.sample, task.origin, _write(fit, path, places) if places else fit, warning)
+    result = _write(fit, path, folders) if folders else fit
+    return Fitted(fit.sample, task.origin, result, warning, how)
 
 
-def _earlier_fit(probes: pl.DataFrame, settings: Settings, out: Path) -> tuple[Path, Fit] | None:
-    """An intact fit of just these probes, with these settings, by this release."""
-    files = names.file_names(probes["sample"][0])
+def _earlier_fit(signal: Signal, settings: Settings, out: Path) -> tuple[Path, Fit] | None:
+    """An intact fit of just these values, sampled with these settings by this release."""
+    files = names.file_names(signal.table["sample"][0])
     for path in (*(out / names.FITS / file for file in files), out / names.EARLIER / files[-1]):
-        if not path.exists():
-            continue
         try:
-            fit = store.load(path)
+            fit = load_fit(path)
         except InputError:
             continue
         if (
-            fit.settings == settings
-            and fit.versions.get("rjacgh") == __version__
-            and {*fit.table.columns, "adjusted"} == {*probes.columns, "adjusted"}
-            and all(c.equals(fit.table[c.name]) for c in in_genome_order(probes)[0])
+            not fit.settings.sampling_differences(settings)
+            and fit.versions.get("rjacgh") == _core.__version__
+            and fit.table.equals(signal.table)
         ):
             return path, fit
     return None
 
 
-def _write(fit: Fit, path: Path | None, places: Places) -> Written:
+def _write(fit: Fit, path: Path | None, folders: Folders) -> Written:
     if path is None:
-        path = places.new_file()
-        with path.open("wb") as stream:
-            stream.writelines(store.encode(fit))
-            stream.flush()
-            os.fsync(stream.fileno())
-    rows, parts = places.new_file(), []
-    with rows.open("wb", buffering=0) as raw:
+        store.save(fit, path := folders.new_file())
+    rows, parts = folders.new_file(), []
+    with rows.open("wb") as stream:
         for make in (fit.probes, fit.segments):
-            table, before = make(), raw.tell()
-            tsv.write_rows(table, raw, exact=["log2"])
-            parts.append((table.columns, raw.tell() - before))
+            size = 0
+            for table in map(tsv.tidy, make().iter_slices(_ROWS_AT_ONCE)):
+                size += stream.write(tsv.encode(table))
+            parts.append((table.columns, size))
     return Written(path, rows, parts, fit.summary())

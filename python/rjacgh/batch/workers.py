@@ -11,18 +11,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import polars as pl
-
 from rjacgh import _core
-from rjacgh._engine import Progress
-from rjacgh.batch.tasks import Outcome, Places, Sampler, Task, perform
+from rjacgh.batch.tasks import Folders, Outcome, Sampler, Task, perform
 from rjacgh.errors import InputError, require
-from rjacgh.fitting import fit_probes
-from rjacgh.result import Fit
+from rjacgh.fitting import fit_signal
+from rjacgh.fitting.result import Fit
+from rjacgh.models import Progress
+from rjacgh.prepare import Signal
 from rjacgh.settings import Settings
 
-#: The tasks that an executor is given ahead, if their results wait on disk and if in memory.
-_AHEAD_ON_DISK, _AHEAD_IN_MEMORY = 4096, 256
+#: The tasks that an executor is given ahead: enough to keep a large cluster busy.
+_AHEAD_ON_DISK = 4096
+#: Fewer, if their results must wait in memory.
+_AHEAD_IN_MEMORY = 256
 #: Tells this process from every other, on any machine.
 _PROCESS = os.urandom(8)
 
@@ -39,7 +40,7 @@ class Workers:
 
 @contextmanager
 def start(
-    executor: Any, threads: int | None, places: Places | None, progress: Progress
+    executor: Any, threads: int | None, folders: Folders | None, progress: Progress
 ) -> Iterator[Workers]:
     """The workers of a run. ``progress`` hears of the sweeps that are made in this process."""
     if hasattr(executor, "get_executor"):  # A Dask client.
@@ -47,7 +48,7 @@ def start(
     if executor is None:
         # Each sample runs several chains at once, so fewer samples than threads fill the pool.
         count = (threads or _core.available_threads()) // 2 + 1
-        with _threads(count, places, partial(_fit_here, threads, progress)) as workers:
+        with _threads(count, folders, partial(_fit_here, threads, progress)) as workers:
             yield workers
     elif not hasattr(executor, "submit"):
         raise InputError(f"executor is {executor!r}; give a concurrent.futures.Executor.")
@@ -55,12 +56,12 @@ def start(
         # Polars' reader and writer hang in a forked child, so there the workers only sample.
         executor.submit(int).result()  # Forks them all, before any thread of ours runs.
         with _threads(
-            executor._max_workers, places, partial(_fit_on, executor, threads)
+            executor._max_workers, folders, partial(_fit_on, executor, threads)
         ) as workers:
             yield workers
     else:
-        work = partial(_perform_there, places, threads, (_PROCESS, _core.__version__))
-        ahead = _AHEAD_ON_DISK if places else _AHEAD_IN_MEMORY
+        work = partial(_perform_there, folders, threads, (_PROCESS, _core.__version__))
+        ahead = _AHEAD_ON_DISK if folders else _AHEAD_IN_MEMORY
         yield Workers(partial(_send, executor, work), ahead)
 
 
@@ -82,11 +83,11 @@ def dask_client(address: str) -> Iterator[Any]:
 
 
 @contextmanager
-def _threads(count: int, places: Places | None, sampler: Callable[..., Fit]) -> Iterator[Workers]:
+def _threads(count: int, folders: Folders | None, sampler: Callable[..., Fit]) -> Iterator[Workers]:
     stop, pool = threading.Event(), ThreadPoolExecutor(count, "rjacgh")
 
     def work(task: Task) -> Reply:
-        return perform(task, places, partial(sampler, stop), spill=False), []
+        return perform(task, folders, partial(sampler, stop), spill=False), []
 
     try:
         yield Workers(lambda task: pool.submit(work, task), 4 * count)
@@ -99,7 +100,7 @@ def _fit_here(
     threads: int | None,
     progress: Progress,
     stop: threading.Event,
-    probes: pl.DataFrame,
+    signal: Signal,
     settings: Settings,
 ) -> Fit:
     def report(done: int, planned: int) -> None:
@@ -107,13 +108,13 @@ def _fit_here(
             raise KeyboardInterrupt
         progress(done, planned)
 
-    return fit_probes(probes, settings, threads, report)
+    return fit_signal(signal, settings, threads, report)
 
 
 def _fit_on(
-    executor: Executor, threads: int | None, _: object, probes: pl.DataFrame, settings: Settings
+    executor: Executor, threads: int | None, _: object, signal: Signal, settings: Settings
 ) -> Fit:
-    return executor.submit(fit_probes, probes, settings, threads).result()
+    return executor.submit(fit_signal, signal, settings, threads).result()
 
 
 def _forks(executor: Any) -> bool:
@@ -126,24 +127,24 @@ def _send(executor: Executor, work: Callable[[Task], Reply], task: Task) -> "Fut
     if task.origin or task.name is not None:
         return executor.submit(work, task)
     future: Future[Reply] = Future()
-    future.set_result((perform(replace(task, settings=None), None, fit_probes, spill=False), []))
+    future.set_result((perform(replace(task, settings=None), None, fit_signal, spill=False), []))
     return future
 
 
 def _perform_there(
-    places: Places | None, threads: int | None, caller: tuple[bytes, str], task: Task
+    folders: Folders | None, threads: int | None, caller: tuple[bytes, str], task: Task
 ) -> Reply:
     process, version = caller
     if version != _core.__version__:
         raise OSError(f"A worker has rjacgh {_core.__version__}, but this is {version}.")
-    if places and not places.scratch.is_dir():
-        raise OSError(f"{places.out}: a worker cannot see this folder. All of them must share it.")
-    sampler: Sampler = partial(fit_probes, threads=threads or _dask_threads())
+    if folders and not folders.scratch.is_dir():
+        raise OSError(f"{folders.out}: a worker cannot see this folder. All of them must share it.")
+    sampler: Sampler = partial(fit_signal, threads=threads or _dask_threads())
     log, kept = logging.getLogger("rjacgh"), _ThreadLog()
     if process != _PROCESS:
         log.addHandler(kept)
     try:
-        return perform(task, places, sampler, spill=True), kept.messages
+        return perform(task, folders, sampler, spill=True), kept.messages
     finally:
         log.removeHandler(kept)
 

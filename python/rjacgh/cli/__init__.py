@@ -26,7 +26,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from rjacgh import __version__
+from rjacgh._core import __version__
+from rjacgh.cli.status import FAILED, FAULT, INTERRUPTED, PIPE_CLOSED, UNUSABLE
 from rjacgh.errors import RjacghError
 
 log = logging.getLogger("rjacgh")
@@ -36,7 +37,6 @@ COMMANDS = (
     "demo", "call", "report", "export", "regions", "recurrent", "frequency", "prec", "subgroups",
     "associate", "expression", "matrix", "validate",
 )  # fmt: skip
-FAILED, UNUSABLE, FAULT, INTERRUPTED, PIPE_CLOSED = 1, 2, 70, 130, 141
 
 
 def program() -> NoReturn:

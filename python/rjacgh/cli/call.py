@@ -6,7 +6,8 @@ examples:
 
 DIR gets probes.tsv, segments.tsv, summary.tsv (a row per sample) and fits/NAME.rjacgh.
 A sample that fails does not stop the others: its reason is in summary.tsv, and the exit
-status is 1. Running the same command again resumes.
+status is 1. Running the same command again resumes, and changing only the options
+under "calling" relabels the saved fits.
 """
 
 import argparse
@@ -18,9 +19,9 @@ import rjacgh
 from rjacgh.batch.plan import Plan
 from rjacgh.batch.run import run as run_plan
 from rjacgh.batch.workers import dask_client
-from rjacgh.cli import FAILED, UNUSABLE
 from rjacgh.cli.fit_options import add_fit_options, fit_settings
 from rjacgh.cli.read_options import add_read_options, read_options
+from rjacgh.cli.status import FAILED, UNUSABLE
 from rjacgh.errors import require
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--sample-sheet", metavar="FILE", help="a row per sample: its file, sex, purity and so on")
     add("--report", action="store_true", help="also write DIR/report.html")
-    add("--force", action="store_true", help="replace results that have other settings")
+    add(
+        "--force", action="store_true", help="replace results that were sampled with other settings"
+    )
     add("--threads", type=int, metavar="N", help="default: every core that the process may use")
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster; or its scheduler .json file")
     add_fit_options(parser)
@@ -64,11 +67,7 @@ def run(args: argparse.Namespace) -> int:
         )
     for warning in result.warnings:
         log.warning("%s", warning)
-    counts = {
-        "fitted": len(result.fitted) - result.resumed,
-        "unchanged": result.resumed,
-        "failed": len(result.failed),
-    }
+    counts = {**dict(sorted(result.counts.items())), "failed": len(result.failed)}
     told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     log.info("samples: %s. See %s", told, Path(args.output, "summary.tsv"))
     if not result.fitted:

@@ -1,19 +1,21 @@
 """What the commands on a whole cohort share: the input, the output and some options."""
 
 import argparse
-import io
 import logging
 import sys
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 import rjacgh
-from rjacgh.batch import tsv
+from rjacgh._util import tsv
+from rjacgh.cli.fit_options import add_options, given_options
 from rjacgh.cohort import Cohort
 from rjacgh.cohort.matrix import VALUES
-from rjacgh.errors import InputError
+from rjacgh.errors import InputError, listed
+from rjacgh.settings import CALLING_OPTIONS
 from rjacgh.writers.output import save
 
 log = logging.getLogger(__name__)
@@ -27,7 +29,8 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
     add("results", metavar="DIR", help="the folder that `rjacgh call` wrote")
     add("-o", "--output", metavar="FILE", help="a tab-separated table (default: standard output)")
     add("--sample", action="append", metavar="NAME", help="only this sample; may be repeated")
-    add("--min-shift", type=float, metavar="LOG2", help="relabel the fits with this threshold")
+    group = parser.add_argument_group("relabelling (default: as fitted)")
+    add_options(group.add_argument, CALLING_OPTIONS)
 
 
 def add_regions(parser: argparse.ArgumentParser, default: str = "500 bins") -> None:
@@ -54,16 +57,21 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
 
 
+def load_cohort(path: str, samples: list[str] | None) -> Cohort:
+    """A folder or a single fit, as a cohort of all its samples or of these."""
+    loaded = rjacgh.load(path)
+    cohort = loaded if isinstance(loaded, Cohort) else Cohort([loaded])
+    if cohort.failed:
+        log.warning("left out the samples that could not be fitted: %s", listed(cohort.failed))
+    return cohort.select(samples) if samples else cohort
+
+
 def open_cohort(args: argparse.Namespace) -> Cohort:
     if args.output and Path(args.output).is_dir():
         raise InputError(f"{args.output} is a folder. Give the name of a file to write.")
-    loaded = rjacgh.load(args.results)
-    cohort = loaded if isinstance(loaded, Cohort) else Cohort([loaded])
-    if cohort.failed:
-        log.warning("Left out the samples that failed: %s.", ", ".join(cohort.failed))
-    if args.sample:
-        cohort = cohort.select(args.sample)
-    return cohort if args.min_shift is None else cohort.relabel(min_shift=args.min_shift)
+    cohort = load_cohort(args.results, args.sample)
+    calling = given_options(args, CALLING_OPTIONS)
+    return cohort.relabel(**calling) if calling else cohort
 
 
 def chosen_regions(args: argparse.Namespace, cohort: Cohort) -> Any:
@@ -76,13 +84,17 @@ def write_table(table: pl.DataFrame, args: argparse.Namespace) -> int:
         pl.selectors.list().list.join(",").replace("", None),
         pl.selectors.by_name(_SMALL, require_all=False).round_sig_figs(6),
     )
-    text = io.BytesIO()
-    text.write(tsv.line(flat.columns))
-    if flat.height:
-        tsv.write_rows(flat, text, exact=_SMALL)
-    if args.output in (None, "-"):
-        sys.stdout.buffer.write(text.getvalue())
-    else:
-        save(Path(args.output), [text.getvalue()])
-        log.info("Wrote %s rows to %s.", f"{table.height:,}", args.output)
+    write_tables([flat], args, exact=_SMALL)
     return 0
+
+
+def write_tables(
+    tables: Iterable[pl.DataFrame], args: argparse.Namespace, exact: Collection[str] = ("log2",)
+) -> None:
+    """Write tables with the same columns as one, to the output."""
+    chunks = (tsv.encode(tsv.tidy(table, exact), header=not i) for i, table in enumerate(tables))
+    if args.output in (None, "-"):
+        sys.stdout.buffer.writelines(chunks)
+    else:
+        save(Path(args.output), chunks)
+        log.info("wrote %s", args.output)

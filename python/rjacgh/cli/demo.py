@@ -9,9 +9,11 @@ import logging
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import rjacgh
-from rjacgh.atomic import replacing
+from rjacgh._util import tsv
+from rjacgh._util.atomic import replacing
 from rjacgh.errors import InputError, MissingExtraError
 
 log = logging.getLogger(__name__)
@@ -26,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     out = Path(args.output).expanduser()
     source, tumour = out / "tumour.tsv", rjacgh.simulate_tumour()
-    text = tumour.write_csv(separator="\t", float_precision=4).encode()
+    text = tsv.encode(tumour.with_columns(pl.col("log2").round(4)), header=True)
     _refuse_other_results(out, source)
     with replacing(source) as partial:
         partial.write_bytes(text)

@@ -7,11 +7,9 @@ example:
 import argparse
 import logging
 
-import rjacgh
-from rjacgh.columns import listed
-from rjacgh.errors import InputError
-from rjacgh.genome import HUMAN_BUILDS
-from rjacgh.writers import FORMATS, write
+from rjacgh.cli.cohort_options import load_cohort
+from rjacgh.data.genome import HUMAN_BUILDS
+from rjacgh.writers import FORMATS
 
 log = logging.getLogger(__name__)
 
@@ -33,15 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    loaded = rjacgh.load(args.results)
-    fits = {loaded.sample: loaded} if isinstance(loaded, rjacgh.Fit) else loaded
-    names = list(dict.fromkeys(args.sample or fits))
-    if unknown := set(names) - set(fits):
-        raise InputError(f"{args.results} has no fit of {listed(unknown)}, only {listed(fits)}.")
-    if failed := getattr(loaded, "failed", None):
-        log.warning("left out the samples that could not be fitted: %s", listed(failed))
-    paths = write(
-        (fits[name] for name in names),
+    paths = load_cohort(args.results, args.sample).write(
         args.output,
         format=args.format,
         table=args.table,

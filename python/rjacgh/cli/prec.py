@@ -13,7 +13,7 @@ import argparse
 import polars as pl
 
 from rjacgh.cli import cohort_options as shared
-from rjacgh.cohort.options import ALTERATIONS
+from rjacgh.cohort.frequency import ALTERATIONS
 from rjacgh.errors import InputError
 
 

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from rjacgh.cli.fit_options import given_options
 from rjacgh.readers import FORMATS, SCALES
 
 _OPTIONS = ("format", "scale", "unit", "normal", "positions", "columns", "table", "encoding")
@@ -36,7 +37,7 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
 
 def read_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as plain data with absolute paths, which workers can use."""
-    options = {name: getattr(args, name) for name in _OPTIONS if getattr(args, name) is not None}
+    options = given_options(args, _OPTIONS)
     if "columns" in options:
         options["columns"] = dict(options["columns"])
     for name in ("normal", "positions"):

@@ -9,20 +9,16 @@ examples:
 """
 
 import argparse
-import io
-import sys
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
-from rjacgh.batch import tsv
-from rjacgh.cli.cohort_options import add_cohort, open_cohort
+from rjacgh.cli.cohort_options import add_cohort, open_cohort, write_tables
+from rjacgh.cli.fit_options import flag
 from rjacgh.errors import InputError
+from rjacgh.fitting.result import Fit
 from rjacgh.readers.intervals import read_cytobands, read_intervals
-from rjacgh.result import Fit
-from rjacgh.writers.output import save
 
 #: Each question, with the options that it takes.
 _QUESTIONS = {
@@ -33,11 +29,6 @@ _QUESTIONS = {
     "single_clones": ("min_probability",),
     "fraction_altered": ("credibility",),
     "copy_numbers": (),
-}
-_LABELS = {
-    "baseline": "the log2 ratio that counts as normal",
-    "purity": "the share of tumour cells",
-    "ploidy": "the tumour cells' mean copy number",
 }
 
 
@@ -67,29 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--credibility", type=float, metavar="P", help="default: 0.9; 0.95 for --fraction-altered")
     add("--min-step", type=float, metavar="X", help="the least step of a breakpoint (default: 0.1)")
     add("--min-fraction", type=float, metavar="X", help="of an arm, for its call (default: 0.8)")
-    add = parser.add_argument_group("relabelling (default: as fitted)").add_argument
-    for name, text in _LABELS.items():
-        add(_flag(name), type=float, metavar="X", help=text)
 
 
 def run(args: argparse.Namespace) -> int:
     ask = _question(args)
-    labels = {name: getattr(args, name) for name in _LABELS if getattr(args, name) is not None}
-    cohort = open_cohort(args)
-
-    def chunks() -> Iterator[bytes]:
-        for number, name in enumerate(cohort):
-            table, text = ask(cohort[name].relabel(**labels)), io.BytesIO()
-            if number == 0:
-                yield tsv.line(table.columns)
-            if table.height:
-                tsv.write_rows(table, text, exact=["log2"])
-                yield text.getvalue()
-
-    if args.output in (None, "-"):
-        sys.stdout.buffer.writelines(chunks())
-    else:
-        save(Path(args.output), chunks())
+    write_tables(map(ask, open_cohort(args).values()), args)
     return 0
 
 
@@ -99,9 +72,9 @@ def _question(args: argparse.Namespace) -> Callable[[Fit], pl.DataFrame]:
     named = {name: getattr(args, name) for names in _QUESTIONS.values() for name in names}
     options: dict[str, Any] = {k: value for k, value in named.items() if value not in (None, [])}
     for name in options.keys() - _QUESTIONS[question]:
-        asked = {"regions": "GENES", "calls": "--fdr"}.get(question, _flag(question))
+        asked = {"regions": "GENES", "calls": "--fdr"}.get(question, flag(question))
         raise InputError(
-            f"{'GENES' if name == 'intervals' else _flag(name)} does not go with {asked}."
+            f"{'GENES' if name == 'intervals' else flag(name)} does not go with {asked}."
         )
     if question == "regions" and not args.intervals:
         raise InputError("Give genes or regions, or an option such as --breakpoints; see --help.")
@@ -124,7 +97,3 @@ def _copy_numbers(fit: Fit) -> pl.DataFrame:
     if fit.settings.purity is None:
         raise InputError(f"Sample {fit.sample!r} was fitted without a purity. Give --purity.")
     return fit.segments()
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

@@ -13,13 +13,16 @@ from pathlib import Path
 import polars as pl
 
 import rjacgh
-from rjacgh.cli import FAILED
+from rjacgh._util import tsv
+from rjacgh.cli.fit_options import add_options, given_options
 from rjacgh.cli.read_options import add_read_options, read_options
-from rjacgh.columns import listed
-from rjacgh.errors import InputError
-from rjacgh.genome import matching_keys
-from rjacgh.probes import distinct
-from rjacgh.writers.output import save, tab_separated
+from rjacgh.cli.status import FAILED
+from rjacgh.data.intervals import chromosome_numbers
+from rjacgh.data.probes import distinct
+from rjacgh.errors import InputError, listed
+from rjacgh.writers.output import save
+
+_OPTIONS = ("seed", "k_max", "max_distance")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FILE", type=Path, help="also write the checks as a table")
     add("--sample", metavar="NAME", help="needed if the file holds several")
     add("--chrom", action="append", metavar="NAME", help="only this chromosome; may be repeated")
-    add("--seed", type=int, metavar="N")
-    add("--k-max", type=int, metavar="N", help="the most states (default: 6)")
-    add("--max-distance", type=float, metavar="BASES", help="at which probes are independent")
+    add_options(add, _OPTIONS)
     add(
         "--r-sweeps",
         type=int,
@@ -52,20 +53,17 @@ def run(args: argparse.Namespace) -> int:
     result = cross_check(
         _on_chromosomes(probes, args.chrom) if args.chrom else probes,
         r_sweeps=args.r_sweeps,
-        seed=args.seed,
-        k_max=args.k_max,
-        max_distance=args.max_distance,
+        **given_options(args, _OPTIONS),
     )
     print(result)
     if args.output:
-        save(args.output, [tab_separated(result.table, header=True)])
+        save(args.output, [tsv.encode(result.table, header=True, bare=True)])
     return 0 if result.passed else FAILED
 
 
 def _on_chromosomes(probes: pl.DataFrame, wanted: list[str]) -> pl.DataFrame:
     present = distinct(probes["chrom"])
-    keys = matching_keys([*present, *wanted])
-    if absent := [name for name in wanted if keys[name] not in {keys[p] for p in present}]:
+    numbers = chromosome_numbers(pl.Series(wanted), present, None)
+    if absent := [name for name, number in zip(wanted, numbers, strict=True) if number < 0]:
         raise InputError(f"There is no chromosome {listed(absent)}, only {listed(present)}.")
-    chosen = [name for name in present if keys[name] in {keys[w] for w in wanted}]
-    return probes.filter(pl.col("chrom").is_in(chosen))
+    return probes.filter(pl.col("chrom").is_in([present[number] for number in numbers]))

@@ -9,21 +9,25 @@ from typing import Any
 
 import polars as pl
 
-from rjacgh.cohort import grid, matrix, prec, recurrent, subgroups
-from rjacgh.cohort.options import ALTERATIONS, choice, real, seed_of, whole
+from rjacgh._util.checks import choice, real, seed_of, whole
+from rjacgh.cohort import matrix, prec, recurrent, subgroups
+from rjacgh.cohort.frequency import ALTERATIONS, frequency
 from rjacgh.cohort.subgroups import Subgroups
-from rjacgh.columns import listed
-from rjacgh.errors import InputError
-from rjacgh.genome import sex_chromosomes
-from rjacgh.result import Fit
+from rjacgh.data.genome import sex_chromosomes
+from rjacgh.data.grid import Grid
+from rjacgh.errors import InputError, counted, listed
+from rjacgh.fitting.result import Fit
+from rjacgh.posterior.findings import Described, Finding, failures
 
 __all__ = ["Cohort", "Subgroups"]
 
-#: Tests take finer bins than clustering does, since a wide bin dilutes a narrow amplicon.
-_BINS, _FINE_BINS = 500, 5000
+#: About 6 Mb each in a human genome, which shows the arm-sized events that define subgroups.
+_BINS = 500
+#: Tests take finer bins, since a wide bin dilutes a narrow amplicon.
+_FINE_BINS = 5000
 
 
-class Cohort(Mapping[str, Fit]):
+class Cohort(Described, Mapping[str, Fit]):
     """A read-only mapping from sample names to fits, as `fit_cohort` and `load` return it.
 
     The samples may differ in probes, in the spelling of chromosomes and in model, but must share
@@ -42,6 +46,9 @@ class Cohort(Mapping[str, Fit]):
     ) -> None:
         self._fits = fits if isinstance(fits, Mapping) else _by_name(fits)
         self._failed = dict(failed or {})
+        self._names = dict.fromkeys(self._fits)
+        #: The options with which each fit is relabelled, as it is asked for.
+        self._calling: dict[str, Any] = {}
 
     @property
     def failed(self) -> Mapping[str, str]:
@@ -52,26 +59,21 @@ class Cohort(Mapping[str, Fit]):
         if name not in self:
             why = f"failed: {self._failed[name]}" if name in self._failed else "is not here"
             raise KeyError(f"Sample {name!r} {why}. The cohort has {listed(list(self))}.")
-        return self._fits[name]
+        return self._fits[name].relabel(**self._calling) if self._calling else self._fits[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._fits
+        return name in self._names
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._fits)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._fits)
+        return len(self._names)
 
-    def __repr__(self) -> str:
-        from rjacgh import display
-
-        return display.describe_cohort(self)
-
-    def _repr_html_(self) -> str:
-        from rjacgh import display
-
-        return display.cohort_html(self)
+    def _findings(self) -> tuple[str, list[Finding]]:
+        """Loads no fit, so it is instant for a cohort of any size."""
+        lines = [Finding("Samples", listed(list(self)))] if len(self) else []
+        return f"Cohort of {counted(len(self), 'sample')}", lines + failures(self.failed)
 
     def summary(self) -> pl.DataFrame:
         """`Fit.summary` of each sample, a row each."""
@@ -94,7 +96,8 @@ class Cohort(Mapping[str, Fit]):
 
     def relabel(self, **options: Any) -> "Cohort":
         """The same draws under another rule for calls; see `Fit.relabel`."""
-        relabelled = Cohort(_View(self, self, options), self._failed)
+        relabelled = Cohort(self, self._failed)
+        relabelled._calling = options
         next(iter(relabelled.values()), None)  # A bad option fails now, not at first use.
         return relabelled
 
@@ -103,7 +106,9 @@ class Cohort(Mapping[str, Fit]):
         names = [samples] if isinstance(samples, str) else list(samples)
         if unknown := [name for name in names if name not in self]:
             raise InputError(f"The cohort has no {listed(unknown)}. It has {listed(list(self))}.")
-        return Cohort(_View(self, names, {}))
+        chosen = Cohort(self)
+        chosen._names = dict.fromkeys(names)
+        return chosen
 
     def write(
         self, path: str | PathLike[str], *, format: str | None = None, **options: Any
@@ -119,7 +124,7 @@ class Cohort(Mapping[str, Fit]):
         The frequencies are mean probabilities over the ``n_samples`` that have evidence there.
         Where samples differ in their probes, each answers from its nearest one.
         """
-        return grid.frequency(self._grid, self.values())
+        return frequency(self._grid, self.values())
 
     def prec_a(
         self, alteration: str, *, p: float = 0.5, weights: prec.Weights = None
@@ -263,8 +268,8 @@ class Cohort(Mapping[str, Fit]):
         return trans(self, expression, self._regions(regions), value=value, seed=seed_of(seed))
 
     @cached_property
-    def _grid(self) -> grid.Grid:
-        return grid.Grid.of(self.values())
+    def _grid(self) -> Grid:
+        return Grid.of((fit.table, fit.settings.build) for fit in self.values())
 
     def _regions(self, regions: Any, bins: int = _BINS) -> pl.DataFrame:
         return matrix.keyed(self.bins(bins) if regions is None else regions)
@@ -273,26 +278,6 @@ class Cohort(Mapping[str, Fit]):
         if not self:
             raise InputError("The cohort has no fits.")
         return pl.concat([table(fit) for fit in self.values()], how="diagonal_relaxed")
-
-
-class _View(Mapping[str, Fit]):
-    """Some of a cohort's fits, relabelled as they are asked for."""
-
-    def __init__(self, source: Cohort, names: Iterable[str], options: dict[str, Any]) -> None:
-        self._source, self._names, self._options = source, dict.fromkeys(names), options
-
-    def __getitem__(self, name: str) -> Fit:
-        fit = self._source[name]
-        return fit.relabel(**self._options) if self._options else fit
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
 
 
 def _by_name(fits: Iterable[Fit]) -> dict[str, Fit]:

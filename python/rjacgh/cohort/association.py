@@ -10,14 +10,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rjacgh import cells, columns
 from rjacgh.cohort.matrix import keyed, region_values
 from rjacgh.cohort.statistics import MIN_SAMPLES, Tests, correlate
-from rjacgh.columns import listed
-from rjacgh.errors import InputError, RjacghWarning
-from rjacgh.probes import as_frame
+from rjacgh.data import cells, columns
+from rjacgh.data.probes import as_frame
+from rjacgh.errors import InputError, RjacghWarning, listed
+from rjacgh.fitting.result import Fit
 from rjacgh.readers import read_table
-from rjacgh.result import Fit
 
 _DRAWS = 32
 _MAX_TESTS = 20_000_000

@@ -9,18 +9,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rjacgh import _core
-from rjacgh.cohort.grid import Ints, chromosomes, key_in
-from rjacgh.cohort.options import choice
-from rjacgh.columns import listed
-from rjacgh.draws import Floats
-from rjacgh.errors import InputError
-from rjacgh.genome import chromosome_key
-from rjacgh.posterior.probes import average
-from rjacgh.result import Fit
+from rjacgh._util.arrays import Floats, Ints
+from rjacgh._util.checks import choice
+from rjacgh.data.genome import chromosome_key
+from rjacgh.data.grid import chromosomes, key_in
+from rjacgh.errors import InputError, listed
+from rjacgh.fitting.result import Fit
 
 VALUES = ("shift", "call", "p_gain", "p_loss")
-#: Fewer draws are taken, down to `_MIN_DRAWS`, to keep to this many numbers.
-_MAX_NUMBERS, _MIN_DRAWS = 100_000_000, 8
+#: Fewer draws are taken to keep to this many numbers, which is 400 MB.
+_MAX_NUMBERS = 100_000_000
+#: Fewer would say little of the spread among draws.
+_MIN_DRAWS = 8
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def region_values(
         per_state = _per_state(fit, value)
         chosen = np.linspace(0, fit.draws.n_draws - 1, draws).astype(np.uint32)
         by_draw = _core.sums_before(fit.draws, per_state, chosen, edges.astype(np.uint32))
-        mean = np.append(0, average(fit.draws, per_state).cumsum())[edges]
+        mean = np.append(0, fit.draws.average(per_state).cumsum())[edges]
         sums = np.append(mean, by_draw).reshape(-1, len(edges)).T[where.reshape(2, -1)]
         size = np.where(after > first, after - first, np.nan)
         # Rounded, so that equal values stay equal whatever came before them in the sums.
@@ -89,15 +89,15 @@ def matrix(fits: Mapping[str, Fit], regions: pl.DataFrame, value: str) -> pl.Dat
 
 
 def _per_state(fit: Fit, value: str) -> Floats:
-    labels = fit.labels
+    loss, gain = fit.interpretation.loss, fit.interpretation.gain
     if value == "shift":
-        return fit.draws.levels - labels.baseline
-    return {"call": labels.gain - labels.loss, "p_gain": labels.gain, "p_loss": labels.loss}[value]
+        return fit.draws.levels - fit.interpretation.baseline
+    return {"call": gain - loss, "p_gain": gain, "p_loss": loss}[value]
 
 
 def _probes_of(fit: Fit, by_key: dict[str, tuple[Ints, ...]], n: int) -> tuple[Ints, Ints]:
-    """For each region, its first probe in the fit's layout and the one after its last."""
-    rows, own = np.zeros((2, n), np.int64), chromosomes(fit)
+    """For each region, its first probe in the fit's signal and the one after its last."""
+    rows, own = np.zeros((2, n), np.int64), chromosomes(fit.table, fit.settings.build)
     for key, (index, start, end) in by_key.items():
         if (found := own.get(key_in(own, key))) is None:
             continue
@@ -107,7 +107,7 @@ def _probes_of(fit: Fit, by_key: dict[str, tuple[Ints, ...]], n: int) -> tuple[I
             nearest = found.probe_at((start[empty] + end[empty]) // 2)
             first[empty], after[empty] = np.maximum(nearest, 0), nearest + 1
         rows[:, index] = found.rows.start + np.stack([first, after])
-    kept_before = np.append(0, fit.layout.rows.cumsum())
+    kept_before = np.append(0, fit.signal.rows.cumsum())
     first, after = kept_before[rows[0]], kept_before[rows[1]]
     if fit.undetermined is not None:
         after = np.where(fit.undetermined.take(first, mode="clip"), first, after)

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from rjacgh import _core
-from rjacgh.cohort.grid import Grid, Indices
-from rjacgh.cohort.options import real
-from rjacgh.columns import listed
-from rjacgh.draws import Floats
-from rjacgh.errors import InputError
-from rjacgh.result import Fit
+from rjacgh._util.arrays import Floats, Indices
+from rjacgh._util.checks import real
+from rjacgh.cohort.frequency import loci_of
+from rjacgh.data.grid import Grid
+from rjacgh.errors import InputError, listed
+from rjacgh.fitting.result import Fit
 
 Weights = Mapping[str, float] | Iterable[float] | None
 
@@ -60,11 +60,11 @@ def shares_of(weights: Weights, names: list[str]) -> Floats:
 
 def _stretches(grid: Grid, fit: Fit, alteration: str) -> tuple[Indices, Indices, Floats]:
     """Weighted runs of loci: a run's probability is the weight of those that contain it."""
-    first, after = grid.place(fit)
+    first, after = loci_of(grid, fit)
     holes = np.flatnonzero(first[1:] != after[:-1]) + 1
-    breaks = np.union1d(fit.layout.offsets, holes).astype(np.uint32)
+    breaks = np.union1d(fit.signal.offsets, holes).astype(np.uint32)
     starts, ends, weights = _core.distinct_stretches(
-        fit.draws, getattr(fit.labels, alteration), breaks
+        fit.draws, getattr(fit.interpretation, alteration), breaks
     )
     return first[starts].astype(np.uint32), after[ends - 1].astype(np.uint32), weights
 

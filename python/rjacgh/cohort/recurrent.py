@@ -13,14 +13,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rjacgh import _core
-from rjacgh.cohort.grid import Grid, key_in
-from rjacgh.cohort.options import ALTERATIONS
+from rjacgh._util.arrays import Floats, Mask
+from rjacgh.cohort.frequency import ALTERATIONS
 from rjacgh.cohort.statistics import q_values
 from rjacgh.cohort.tracks import SCALE, Layer, layers_of
-from rjacgh.columns import listed
-from rjacgh.draws import Floats
-from rjacgh.errors import InputError
-from rjacgh.result import Fit
+from rjacgh.data.grid import Grid, key_in
+from rjacgh.errors import InputError, listed
+from rjacgh.fitting.result import Fit
 
 Profile = NDArray[np.int32]
 
@@ -28,8 +27,10 @@ Profile = NDArray[np.int32]
 _FOCAL_PROBES = 15
 #: Focal peaks with a q-value this low are taken out before broad ones are sought.
 _PEELED = 0.05
-#: A peak's bounds hold the loci within this share of its height, or this many standard errors.
-_PLATEAU, _STANDARD_ERRORS = 0.15, 1.5
+#: A peak's bounds hold the loci within this share of its height, since its top is seldom flat.
+_PLATEAU = 0.15
+#: They also hold those within this many standard errors, which a few samples could put on top.
+_STANDARD_ERRORS = 1.5
 #: Slight doubts can add up over many samples; a region needs this many that probably have it.
 _MIN_MEMBERS = 2
 #: The focal score from which a sample counts as having a focal event.
@@ -96,7 +97,7 @@ def recurrent(
         layer, summits = layers[alteration, kind], _core.peak_summits(profile, grid.offsets)
         heights = profile[summits]
         if kind == "focal":
-            surplus = layer.total[summits] * (1 - 1 / _crowding(grid, layer, focal))
+            surplus = layer.total[summits] * (1 - 1 / _interior_excess(grid, layer, focal))
             heights = np.maximum(heights - surplus.astype(np.int32), 0)
         chance = _by_chance(grid, layer, heights, shifts, seed)
         spans = [range(loci.start, loci.stop) for loci in grid.spans.values()]
@@ -138,7 +139,7 @@ def _focal_length(grid: Grid) -> float:
     return float(np.clip(_FOCAL_PROBES * lengths.sum() / len(grid), typical / 4, typical / 2))
 
 
-def _crowding(grid: Grid, layer: Layer, focal: float) -> float:
+def _interior_excess(grid: Grid, layer: Layer, focal: float) -> float:
     """How much commoner focal events are deep in a chromosome than a shift makes them.
 
     Few fit in near a chromosome's end, but shifts spread them evenly. The ratio is measured, up to
@@ -171,7 +172,7 @@ def _q_values(peaks: list[_Peak]) -> Floats:
     return q_values(2 * len(ALTERATIONS) * np.array([peak.by_chance for peak in peaks]))
 
 
-def _run_around(inside: NDArray[np.bool_], loci: range, locus: int) -> range:
+def _run_around(inside: Mask, loci: range, locus: int) -> range:
     """The run of true values that holds ``locus``, for values given at ``loci``."""
     outside = np.concatenate([[-1], np.flatnonzero(~inside), [len(loci)]]) + loci.start
     after = np.searchsorted(outside, locus)

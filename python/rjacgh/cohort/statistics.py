@@ -7,17 +7,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rjacgh import _core
-from rjacgh.cohort.grid import Indices
-from rjacgh.draws import Floats
+from rjacgh._util.arrays import Z95, Floats, Indices
 
 #: A test needs this many samples with both sides.
 MIN_SAMPLES = 4
-#: Permuting stops when it can show a q-value this small; in a large table, the larger of the two.
-_Q_RESOLVED, _Q_RESOLVED_LARGE, _LARGE = 0.001, 0.01, 10_000
+#: Permuting stops when it can show a q-value this small.
+_Q_RESOLVED = 0.001
+#: That takes too long in a table of over `_LARGE` tests, which stops sooner.
+_Q_RESOLVED_LARGE = 0.01
+_LARGE = 10_000
 _FIRST_PERMUTATIONS = 2000
 #: Tests × permutations between two chances for Ctrl-C.
 _BATCH = 10_000_000
-_Z_95 = 1.959964
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ def correlate(tests: Tests, seed: int) -> pl.DataFrame:
     usable = n >= MIN_SAMPLES
     draws = tests.copies.shape[1] - 1
     z[~usable] = np.nan
-    margin = _Z_95 * np.sqrt(1 / np.maximum(n - 3, 1) + (1 + 1 / draws) * between)
+    margin = Z95 * np.sqrt(1 / np.maximum(n - 3, 1) + (1 + 1 / draws) * between)
     p, q = np.full((2, len(n)), np.nan)
     p[usable] = _p_values(tests.only(np.flatnonzero(usable)), seed)
     q[usable] = q_values(p[usable] * usable.sum())

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rjacgh._util.arrays import Floats, Ints, Mask
+from rjacgh._util.checks import whole
 from rjacgh.cohort.matrix import region_values
-from rjacgh.cohort.options import whole
-from rjacgh.draws import Floats
 from rjacgh.errors import InputError, require
-from rjacgh.result import Fit
+from rjacgh.fitting.result import Fit
 
 _MAX_SAMPLES = 10_000
 #: Without ``k``, up to this many subgroups are tried.
@@ -88,7 +88,7 @@ def _distances(calls: NDArray[np.float32]) -> Floats:
     return np.asarray(distances.round(6))
 
 
-def _by_size(labels: NDArray[np.integer]) -> NDArray[np.int64]:
+def _by_size(labels: NDArray[np.integer]) -> Ints:
     """Labels renumbered from 0 by falling size, and then by first member."""
     _, first, inverse, counts = np.unique(
         labels, return_index=True, return_inverse=True, return_counts=True
@@ -96,7 +96,7 @@ def _by_size(labels: NDArray[np.integer]) -> NDArray[np.int64]:
     return np.asarray(np.lexsort((first, -counts)).argsort()[inverse])
 
 
-def _matched(clusters: NDArray[np.integer], members: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _matched(clusters: NDArray[np.integer], members: Mask) -> Ints:
     """A draw's clusters, paired one to one with the subgroups so that most samples agree."""
     overlap = np.equal.outer(np.arange(clusters.max() + 1), clusters) @ members.astype(np.float64)
     own, subgroup = require("scipy.optimize", "cohort").linear_sum_assignment(-overlap)

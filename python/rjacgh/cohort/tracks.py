@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rjacgh import _core
-from rjacgh.cohort.grid import Grid, Indices, Ints
-from rjacgh.cohort.options import ALTERATIONS
-from rjacgh.draws import Floats
-from rjacgh.posterior.probes import average
-from rjacgh.result import Fit
+from rjacgh._util.arrays import Floats, Indices, Ints
+from rjacgh.cohort.frequency import ALTERATIONS, cover
+from rjacgh.data.grid import Grid
+from rjacgh.fitting.result import Fit
 
 #: Tracks count in these parts of 1.
 SCALE = 200
@@ -82,21 +81,21 @@ def layers_of(grid: Grid, fits: Iterable[Fit], focal: float) -> dict[tuple[str, 
         for kind in ("probability", "broad", "focal")
     }
     for fit in fits:
-        draws, labels, layout = fit.draws, fit.labels, fit.layout
-        loci, probes = grid.cover(fit)
+        draws, meaning, signal = fit.draws, fit.interpretation, fit.signal
+        loci, probes = cover(grid, fit)
         covered = np.zeros(len(grid) + 2, bool)
         covered[loci + 1] = True
         blocks = np.flatnonzero(covered[1:] != covered[:-1]).astype(np.uint32)
         where = slice(*blocks) if len(blocks) == 2 else loci
-        amplitude = np.minimum(abs(draws.levels - labels.baseline) / MAX_AMPLITUDE, 1)
+        amplitude = np.minimum(abs(draws.levels - meaning.baseline) / MAX_AMPLITUDE, 1)
         for alteration in ALTERATIONS:
-            altered = getattr(labels, alteration)
+            altered = getattr(meaning, alteration)
             score = altered * amplitude
             found = {
-                "probability": average(draws, altered),
-                "broad": average(draws, score),
+                "probability": draws.average(altered),
+                "broad": draws.average(score),
                 "focal": _core.focal_average(
-                    draws, score, layout.offsets, layout.start, layout.end, focal
+                    draws, score, signal.offsets, signal.start, signal.end, focal
                 ),
             }
             for kind, values in found.items():

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rjacgh import _core, hmm, paper
+from rjacgh import _core, hmm
+from rjacgh._util.arrays import Codes, Floats
 from rjacgh.compat.rfit import PROBABILITIES, RFit, RModel
-from rjacgh.draws import Floats
-from rjacgh.result import Fit
+from rjacgh.fitting.result import Fit
+from rjacgh.models.distances import scaled_gaps
+from rjacgh.posterior import NORMAL, likeliest
 
 AGREE, NOISE, DEFECT, DIFFER = "agree", "noise", "R defect", "differ"
 #: The share of calls that may differ.
@@ -40,8 +42,8 @@ class Check:
 def distances(ours: Fit, r: RFit, moved: bool) -> Check:
     """The scaled distances within chromosomes. ``moved`` tells that R had made-up positions."""
     within = np.ones(len(r.distances), np.bool_)
-    within[ours.layout.offsets[1:] - 1] = False
-    mine = np.roll(paper.scaled_gaps(ours.layout, ours.settings), -1)[within]
+    within[ours.signal.offsets[1:] - 1] = False
+    mine = np.roll(scaled_gaps(ours.model), -1)[within]
     theirs = r.distances[within]
     if not mine.size:
         return Check("distances", None, None, 0, 1e-12, AGREE, "no probe has a neighbour")
@@ -139,7 +141,7 @@ def calls(ours: Fit, r: RFit, fit_at: FitAt, excuse: str | None) -> Check:
     verdict, note = AGREE, "shares altered; share that differ"
     if differing.mean() > CALL_TOLERANCE:
         verdict, note = (DEFECT, excuse) if excuse else _cause(mine, r, fit_at)
-    altered = (np.mean(each.argmax(axis=1) != 1) for each in (mine, theirs))
+    altered = (np.mean(_calls(each) != NORMAL) for each in (mine, theirs))
     return Check(
         "calls", next(altered), next(altered), differing.mean(), CALL_TOLERANCE, verdict, note
     )
@@ -194,5 +196,9 @@ def _probabilities(fit: Fit) -> Floats:
     return np.column_stack([getattr(fit.marginals, name) for name in PROBABILITIES])
 
 
+def _calls(probabilities: Floats) -> Codes:
+    return likeliest(*probabilities.T[::2])
+
+
 def _differing(one: Floats, other: Floats) -> NDArray[Any]:
-    return np.asarray(one.argmax(axis=1) != other.argmax(axis=1))
+    return np.asarray(_calls(one) != _calls(other))

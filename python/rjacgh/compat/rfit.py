@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from rjacgh.draws import Floats
+from rjacgh._util.arrays import Floats, Ints
+from rjacgh._util.frames import spread_over
+from rjacgh.data.probes import distinct
 from rjacgh.errors import InputError
-from rjacgh.posterior.probes import CALLS
-from rjacgh.posterior.states import by_part
-from rjacgh.probes import distinct
+from rjacgh.posterior import call_names, likeliest
+from rjacgh.posterior.states import by_part, describe_states, model_table
 from rjacgh.settings import Settings
 
 PROBABILITIES = ("p_loss", "p_normal", "p_gain")
@@ -37,7 +37,7 @@ class RPart:
     """The chain of the genome, or with ``scope="chromosome"`` of one chromosome."""
 
     #: The number of states, twice a sweep.
-    trace: NDArray[np.int64]
+    trace: Ints
     models: dict[int, RModel]
 
     @property
@@ -49,17 +49,8 @@ class RPart:
         model = self.models.get(int(np.bincount(self.trace).argmax()) if k is None else k)
         if model is None:
             raise InputError(f"R drew nothing with {k} states; models() lists the numbers visited.")
-        low, high = np.quantile(model.levels, [0.025, 0.975], axis=0)
-        columns = {
-            "state": np.arange(1, len(low) + 1),
-            "mean": model.levels.mean(axis=0),
-            "mean_low": low,
-            "mean_high": high,
-            "sd": np.sqrt(model.variances).mean(axis=0),
-            "share": model.occupancy.mean(axis=0),
-            "call": _calls(model.labels),
-        }
-        return pl.DataFrame(columns | dict(zip(PROBABILITIES, model.labels.T, strict=True)))
+        held, (loss, _, gain) = model.occupancy.sum(axis=0), model.labels.T
+        return describe_states(model.levels, np.sqrt(model.variances), held, loss, gain)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,12 +77,11 @@ class RFit:
     def probes(self) -> pl.DataFrame:
         """A row per probe, in genome order. Results are null for a probe without a value."""
         results = pl.DataFrame(self.probabilities, PROBABILITIES, orient="row").with_columns(
-            _calls(self.probabilities), mean=self.means
+            call_names(likeliest(*self.probabilities.T[::2])), mean=self.means
         )
-        source = pl.when(pl.col("log2").is_not_null()).then(pl.col("log2").cum_count() - 1)
-        rows = self.table.select(source).to_series()
+        measured = self.table["log2"].is_not_null().to_numpy()
         given = self.table.get_columns()
-        return pl.DataFrame([*given[:5], *(column.gather(rows) for column in results), *given[5:]])
+        return pl.DataFrame([*given[:5], *spread_over(results.get_columns(), measured), *given[5:]])
 
     def segments(self) -> pl.DataFrame:
         """Runs of probes with one call. The probabilities and ``mean`` are means over probes."""
@@ -112,13 +102,8 @@ class RFit:
 
     def models(self) -> pl.DataFrame:
         """The share of R's chain at each number of states."""
-        rows = (list(part.weights.items()) for part in self.parts)
-        return self._stacked([pl.DataFrame(r, ["k", "probability"], orient="row") for r in rows])
+        return self._stacked([model_table(part.trace) for part in self.parts])
 
     def _stacked(self, tables: list[pl.DataFrame]) -> pl.DataFrame:
         chroms = distinct(self.table.drop_nulls("log2")["chrom"])
         return by_part(tables, chroms if self.settings.scope == "chromosome" else None)
-
-
-def _calls(probabilities: Floats) -> pl.Series:
-    return CALLS.gather(pl.Series(probabilities.argmax(axis=1)))

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rjacgh.columns import listed
 from rjacgh.compat.rfit import RFit, RModel, RPart
 from rjacgh.compat.session import RError, call_r
+from rjacgh.data.probes import chromosome_runs, in_genome_order, only_sample, to_probes
 from rjacgh.errors import InputError
-from rjacgh.layout import Layout
-from rjacgh.probes import distinct, in_genome_order, to_probes
+from rjacgh.models.paper import K_MAX
+from rjacgh.prepare import Signal
 from rjacgh.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -58,17 +58,14 @@ def run_r(
         Those fields of `Settings` that R has too, with R's defaults.
     """
     probes = to_probes(data, chrom=chrom, pos=pos, start=start, end=end, sample=sample)
-    return fit_in_r(one_sample(probes), r_settings(options), r_arguments or {})
+    only_sample(probes)
+    return fit_in_r(in_genome_order(probes)[0], r_settings(options), r_arguments or {})
 
 
-def one_sample(probes: pl.DataFrame) -> pl.DataFrame:
-    """The only sample of a probes table, in genome order."""
-    names = distinct(probes["sample"])
-    if len(names) > 1:
-        raise InputError(
-            f"The data hold {len(names):,} samples ({listed(names)}). Choose one with sample=."
-        )
-    return in_genome_order(probes)[0]
+def as_measured(table: pl.DataFrame, settings: Settings) -> Signal:
+    """A signal of values that are all present. R sets none aside, and adjusts none."""
+    reasons = np.zeros(table.height, np.uint8)
+    return Signal.of(table, chromosome_runs(table["chrom"]), reasons, settings, {})
 
 
 def r_settings(options: Mapping[str, Any]) -> Settings:
@@ -82,7 +79,7 @@ def r_settings(options: Mapping[str, Any]) -> Settings:
 
 
 def r_k_max(settings: Settings) -> int:
-    return len(settings.priors.k) if settings.priors.k else settings.k_max or 6
+    return len(settings.priors.k) if settings.priors.k else settings.k_max or K_MAX
 
 
 def fit_in_r(table: pl.DataFrame, settings: Settings, extra: Mapping[str, Any]) -> RFit:
@@ -128,22 +125,22 @@ def arguments_for(table: pl.DataFrame, settings: Settings) -> dict[str, Any]:
     observed = table.select("sample", "chrom", "start", "end", "log2").drop_nulls("log2")
     if observed.is_empty():
         raise InputError(f"Sample {table['sample'][0]!r} has no values.")
-    layout, prior = Layout.of(observed, settings), settings.priors.k
+    signal, prior = as_measured(observed, settings), settings.priors.k
     k_max = r_k_max(settings)
-    _require_fittable(layout, settings.scope == "chromosome", k_max)
+    _require_fittable(signal, settings.scope == "chromosome", k_max)
     # R fails on Start and End (D15), so positions are made to give the same gaps.
     if settings.distance == "midpoints":
-        positions = (layout.start + layout.end) // 2
+        positions = (signal.start + signal.end) // 2
     else:
-        positions = np.cumsum(layout.gaps + 1).astype(np.int64)
-    sizes = np.diff(layout.offsets)
+        positions = np.cumsum(signal.gaps + 1).astype(np.int64)
+    sizes = np.diff(signal.offsets)
     # One long probe can have its midpoint past that of the next.
     positions = np.concatenate(
-        [np.maximum.accumulate(each) for each in np.split(positions, layout.offsets[1:-1])]
+        [np.maximum.accumulate(each) for each in np.split(positions, signal.offsets[1:-1])]
     )
     given = _flat(settings)
     return {r: given[ours] for ours, r in _R_NAMES.items() if given[ours] is not None} | {
-        "y": layout.values,
+        "y": signal.values,
         "Pos": positions,
         "Chrom": np.repeat(np.arange(1, len(sizes) + 1), sizes),
         "model": "Chrom" if settings.scope == "chromosome" else "Genome",
@@ -152,10 +149,10 @@ def arguments_for(table: pl.DataFrame, settings: Settings) -> dict[str, Any]:
     }
 
 
-def _require_fittable(layout: Layout, alone: bool, k_max: int) -> None:
+def _require_fittable(signal: Signal, alone: bool, k_max: int) -> None:
     """Refuse what would make R write past a buffer, or fail with an unrelated message."""
-    names = [f"Chromosome {name}" for name in layout.chroms] if alone else ["The sample"]
-    parts = np.split(layout.values, layout.offsets[1:-1] if alone else [])
+    names = [f"Chromosome {name}" for name in signal.chroms] if alone else ["The sample"]
+    parts = np.split(signal.values, signal.offsets[1:-1] if alone else [])
     for name, values in zip(names, parts, strict=True):
         if len(values) < k_max or np.ptp(values) == 0:
             raise InputError(

@@ -9,15 +9,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rjacgh import __version__, _engine, paper
+from rjacgh._util.checks import whole
 from rjacgh.compat import checks
 from rjacgh.compat.rfit import RFit
-from rjacgh.compat.running import R_SWEEPS, fit_in_r, one_sample, r_k_max, r_settings
+from rjacgh.compat.running import R_SWEEPS, as_measured, fit_in_r, r_k_max, r_settings
+from rjacgh.data.probes import in_genome_order, only_sample, to_probes
 from rjacgh.errors import InputError
-from rjacgh.layout import Layout
-from rjacgh.probes import to_probes
-from rjacgh.result import Fit
-from rjacgh.settings import Settings
+from rjacgh.fitting import fit_signal
+from rjacgh.fitting.result import Fit
+from rjacgh.models import model_of
+from rjacgh.models.base import limits
+from rjacgh.models.distances import distance_scales
+from rjacgh.settings import MAX_SWEEPS, Settings
 
 _NUMBERS = ("ours", "r", "difference", "tolerance")
 
@@ -76,22 +79,22 @@ def cross_check(
     settings = r_settings(options)
     if settings.scope != "genome":
         raise InputError("cross_check has no scope. To check one chromosome, give only its probes.")
-    if not isinstance(r_sweeps, int | np.integer) or r_sweeps < 100:
-        raise InputError(f"r_sweeps is {r_sweeps!r}; it must be a whole number, at least 100.")
+    r_sweeps = whole("r_sweeps", r_sweeps, 100, MAX_SWEEPS)
     table = _common(
         to_probes(data, chrom=chrom, pos=pos, start=start, end=end, sample=sample), settings
     )
     r_table, theirs = _off_grid(table, settings)
     theirs = dataclasses.replace(theirs, burn_in=r_sweeps, draws=r_sweeps)
     r = dataclasses.replace(fit_in_r(r_table, theirs, {}), table=table)
+    signal = as_measured(table, settings)
     began = time.process_time()
-    ours = _fit(table, settings)
+    ours = fit_signal(signal, settings)
     seconds = time.process_time() - began
 
     @functools.cache
     def fit_at(k: int) -> Fit:
         priors = dataclasses.replace(settings.priors, k=(0,) * (k - 1) + (1,))
-        return _fit(table, dataclasses.replace(settings, k_max=None, priors=priors))
+        return fit_signal(signal, dataclasses.replace(settings, k_max=None, priors=priors))
 
     fixed = fit_at(int(np.bincount(ours.draws.k[:, 0]).argmax()))
     r_fixed = fit_in_r(r_table, theirs, held_at(fixed, r_k_max(settings)))
@@ -118,19 +121,14 @@ def cross_check(
 
 def _common(probes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """The probes, in a form that the two programs take in the same way."""
-    table = one_sample(probes).select("sample", "chrom", "start", "end", "log2").drop_nulls("log2")
+    only_sample(probes)
+    table = in_genome_order(probes)[0][:, :5].drop_nulls("log2")
     if table.is_empty():
         raise InputError("The sample has no values.")
     if settings.distance == "midpoints":
         middle = (pl.col("start") + pl.col("end")) // 2
-        table = one_sample(table.with_columns(start=middle, end=middle))
-    return table.with_columns(log2=paper.limited(table["log2"].to_numpy()))
-
-
-def _fit(table: pl.DataFrame, settings: Settings) -> Fit:
-    """A fit of the values as they are: `rjacgh.fit` would first adjust the sex chromosomes."""
-    draws = _engine.sample(_engine.Job(Layout.of(table, settings), settings, None, None))
-    return Fit(table, settings, draws, {}, {"rjacgh": __version__})
+        table = in_genome_order(table.with_columns(start=middle, end=middle))[0]
+    return table.with_columns(pl.col("log2").clip(*limits(table["log2"].to_numpy())))
 
 
 def _off_grid(table: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, Settings]:
@@ -139,12 +137,12 @@ def _off_grid(table: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, Se
     On a nearly regular grid R fails, or takes the probes as independent (D13), which would leave
     nothing to compare. We subtract a length from every gap there, and do the same for R.
     """
-    layout = Layout.of(table, settings)
-    (scale,) = paper.distance_scales(layout, settings)
-    gaps = np.delete(layout.gaps, layout.offsets[:-1])
+    signal = as_measured(table, settings)
+    (scale,) = distance_scales(model_of(signal, settings))
+    gaps = np.delete(signal.gaps, signal.offsets[:-1])
     if not gaps.size or np.ptp(gaps) == 0 or scale.offset == (settings.distance == "midpoints"):
         return table, settings
-    position = np.cumsum((layout.gaps - scale.offset).clip(0) + 1).astype(np.int64)
+    position = np.cumsum((signal.gaps - scale.offset).clip(0) + 1).astype(np.int64)
     moved = dataclasses.replace(settings, distance="midpoints", max_distance=scale.span)
     return table.with_columns(start=position, end=position), moved
 

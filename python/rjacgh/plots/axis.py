@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from rjacgh.genome import chromosome_order, matching_keys
-from rjacgh.layout import Layout
+from rjacgh._util.arrays import Ints
+from rjacgh.data.genome import chromosome_order
+from rjacgh.data.intervals import chromosome_numbers
+from rjacgh.prepare import Signal
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +17,7 @@ class GenomeAxis:
 
     chroms: list[str]
     #: Where each chromosome starts, then where the last one ends.
-    borders: NDArray[np.int64]
+    borders: Ints
 
     @classmethod
     def of_table(cls, table: pl.DataFrame) -> "GenomeAxis":
@@ -26,24 +27,23 @@ class GenomeAxis:
         return cls(chroms, np.cumsum([0, *(lengths[name] + 1 for name in chroms)]))
 
     @classmethod
-    def of_layout(cls, layout: Layout) -> "GenomeAxis":
-        lengths = np.maximum.reduceat(layout.end, layout.offsets[:-1]) + 1
-        return cls(layout.chroms, np.cumsum([0, *lengths]))
+    def of_signal(cls, signal: Signal) -> "GenomeAxis":
+        lengths = np.maximum.reduceat(signal.end, signal.offsets[:-1]) + 1
+        return cls(signal.chroms, np.cumsum([0, *lengths]))
 
     @property
     def labels(self) -> list[str]:
         """The names without ``chr``, which there is no room for."""
         return [name.removeprefix("chr") or name for name in self.chroms]
 
-    def probe_places(self, layout: Layout) -> NDArray[np.int64]:
-        """Where each probe starts, on the axis of its own layout; never decreasing."""
-        return np.repeat(self.borders[:-1], np.diff(layout.offsets)) + layout.start
+    def probe_places(self, signal: Signal) -> Ints:
+        """Where each probe starts, on the axis of its own signal; never decreasing."""
+        return np.repeat(self.borders[:-1], np.diff(signal.offsets)) + signal.start
 
     def find(self, names: list[str]) -> dict[str, int]:
         """The index in ``chroms`` of those names that are here, however they are spelt."""
-        ours = matching_keys(self.chroms)
-        index = {key: i for i, key in enumerate(ours.values())}
-        return {name: index[key] for name, key in matching_keys(names).items() if key in index}
+        found = chromosome_numbers(pl.Series(names), self.chroms, None).tolist()
+        return {name: index for name, index in zip(names, found, strict=True) if index >= 0}
 
     def place(self, table: pl.DataFrame) -> pl.DataFrame:
         """The rows whose chromosome is here, with its ``index``, and ``left`` and ``right``."""

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh.cohort import Cohort
-from rjacgh.display import counted
+from rjacgh.errors import counted
 from rjacgh.plots import style
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import outline

@@ -1,13 +1,12 @@
 """What to draw of a long curve or a fit. Needs no plotting library."""
 
-import dataclasses
-
 import numpy as np
 from numpy.typing import NDArray
 
-from rjacgh.draws import Floats
-from rjacgh.posterior.probes import CALLS, Marginals
-from rjacgh.result import Fit
+from rjacgh._util.arrays import Floats, Ints
+from rjacgh.fitting.result import Fit
+from rjacgh.posterior import Marginals
+from rjacgh.posterior.interpretation import CALLS
 
 #: The names of the codes in the ``call`` of `as_shown`.
 SHOWN_CALLS = (*CALLS, "undetermined")
@@ -18,15 +17,14 @@ def as_shown(fit: Fit) -> Marginals:
     found, undetermined = fit.marginals, fit.undetermined
     if undetermined is None:
         return found
-    return dataclasses.replace(
-        found,
+    return found._replace(
         p_loss=found.p_loss * ~undetermined,
         p_gain=found.p_gain * ~undetermined,
         call=np.where(undetermined, np.uint8(len(CALLS)), found.call),
     )
 
 
-def outline(x: NDArray[np.int64], curves: list[Floats], bins: int) -> NDArray[np.intp]:
+def outline(x: Ints, curves: list[Floats], bins: int) -> NDArray[np.intp]:
     """The points that draw these curves unchanged at a width of ``bins`` pixels.
 
     They are the first, last, lowest and highest of each pixel, so no spike is lost.

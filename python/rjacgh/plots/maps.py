@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from rjacgh._util.arrays import Floats
 from rjacgh.cohort import Cohort
-from rjacgh.columns import listed
-from rjacgh.draws import Floats
-from rjacgh.errors import InputError, require
+from rjacgh.errors import InputError, listed, require
 from rjacgh.plots import style
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.style import CATEGORIES, COLOURS, SMALL_TEXT, literal

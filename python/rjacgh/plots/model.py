@@ -6,15 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rjacgh.columns import listed
-from rjacgh.draws import Floats
-from rjacgh.errors import InputError
+from rjacgh.errors import InputError, listed
+from rjacgh.fitting.result import Fit
 from rjacgh.plots import style
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.style import CATEGORIES, COLOURS, SMALL_TEXT
 from rjacgh.posterior.diagnostics import trace_rows
-from rjacgh.posterior.states import model_tables, state_tables
-from rjacgh.result import Fit
+from rjacgh.posterior.states import model_table, state_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +27,7 @@ def models(fit: Fit, *, chrom: str | None = None, ax: "Axes | None" = None) -> "
     Here and in the model's other figures, a fit with ``scope="chromosome"`` needs ``chrom``.
     """
     part = _part(fit, chrom)
-    table = model_tables(fit.draws)[part]
+    table = model_table(fit.draws.k[:, part])
     figure, ax = style.one_panel(ax, style.SMALL)
     ax.bar(table["k"], table["probability"], color=COLOURS["normal"])
     ax.set_xticks(range(1, table["k"][-1] + 2))
@@ -72,7 +70,7 @@ def staying(
     part = _part(fit, chrom)
     table, _, chosen = _with_k(fit, k, part)
     figure, ax = style.one_panel(ax, style.SMALL)
-    distances, chances = _staying(fit, part, chosen, table.height)
+    distances, chances = fit.model.staying(fit.draws, part, chosen)
     for curve, call in zip(chances, table["call"], strict=True):
         first = call.capitalize() not in ax.get_legend_handles_labels()[1]
         ax.plot(distances / 1e6, curve, color=COLOURS[call], lw=1, label=call.capitalize() * first)
@@ -80,25 +78,6 @@ def staying(
     style.title(ax, f"k = {table.height}")
     style.legend(ax)
     return figure
-
-
-def _staying(fit: Fit, part: int, chosen: NDArray[np.intp], k: int) -> tuple[Floats, Floats]:
-    """Distances, and the diagonal of the transition matrix at each, averaged over draws."""
-    draws, robust = fit.draws, fit.settings.model == "robust"
-    sizes = draws.k.ravel() ** (1 if robust else 2)
-    firsts = (sizes.cumsum() - sizes).reshape(draws.k.shape)[chosen, part]
-    parameters = draws.transition[firsts[:, None] + np.arange(k if robust else k * k)]
-    if robust:
-        rates = draws.trace("rate")[chosen, part, None, None]
-        distances = np.linspace(0, min(fit.layout.end.max(), 5 / rates.mean()), 100)
-        kept = np.exp(-rates * distances)
-        return distances, (kept + (1 - kept) * parameters[:, :, None]).mean(axis=0)
-    from rjacgh import paper
-
-    x = np.linspace(0, 1, 50)
-    weights = np.exp(-parameters.reshape(-1, k, k, 1) * (1 - x))
-    scale = paper.distance_scales(fit.layout, fit.settings)[part]
-    return scale.offset + x * scale.span, (1 / weights.sum(axis=2)).mean(axis=0)
 
 
 def traces(fit: Fit, *, chrom: str | None = None) -> "Figure":
@@ -124,10 +103,10 @@ def _part(fit: Fit, chrom: str | None) -> int:
     style.expect(fit, Fit)
     if fit.draws.n_parts == 1:
         return 0
-    if chrom is None or not (found := GenomeAxis.of_layout(fit.layout).find([str(chrom)])):
+    if chrom is None or not (found := GenomeAxis.of_signal(fit.signal).find([str(chrom)])):
         raise InputError(
             f"Each chromosome of {fit.sample!r} has a model of its own. Choose one with chrom=: "
-            f"{listed(fit.layout.chroms)}."
+            f"{listed(fit.signal.chroms)}."
         )
     return found[str(chrom)]
 
@@ -136,9 +115,6 @@ def _with_k(
     fit: Fit, k: int | None, part: int
 ) -> tuple[pl.DataFrame, NDArray[np.integer], NDArray[np.intp]]:
     """The table of ``k`` states; their rows of the state table in some draws; and those draws."""
-    draws = fit.draws
-    table = state_tables(draws, fit.layout, fit.labels, k)[part]
-    chosen = np.flatnonzero(draws.k[:, part] == table.height)
-    chosen = chosen[:: -(-len(chosen) // _MOST_DRAWS)]
-    firsts = draws.state_offsets[:-1].reshape(draws.k.shape)[chosen, part]
-    return table, firsts[:, None] + np.arange(table.height), chosen
+    chosen, rows = fit.draws.with_k(part, k)
+    step = -(-len(chosen) // _MOST_DRAWS)
+    return state_table(fit, part, k), rows[::step], chosen[::step]

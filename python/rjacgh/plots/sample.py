@@ -7,16 +7,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rjacgh.columns import listed
-from rjacgh.draws import Draws, Floats
-from rjacgh.errors import InputError
+from rjacgh._util.arrays import Floats, Ints
+from rjacgh.errors import InputError, listed
+from rjacgh.fitting.result import Fit
+from rjacgh.models import Draws
 from rjacgh.plots import style, tracks
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import SHOWN_CALLS, as_shown, outline, value_limits
 from rjacgh.plots.style import COLOURS
-from rjacgh.posterior.probes import Marginals
+from rjacgh.posterior import Marginals
 from rjacgh.readers.intervals import read_cytobands, read_intervals
-from rjacgh.result import Fit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,7 +37,7 @@ class _View:
     #: The chromosome's index, unless several are shown.
     chromosome: int | None
     probes: slice
-    x: NDArray[np.int64]
+    x: Ints
 
 
 def profile(
@@ -97,14 +97,14 @@ def profile(
 
 
 def _view(fit: Fit, region: Any, genes: pl.DataFrame | None) -> _View:
-    axis = GenomeAxis.of_layout(fit.layout)
-    x = axis.probe_places(fit.layout)
+    axis = GenomeAxis.of_signal(fit.signal)
+    x = axis.probe_places(fit.signal)
     if region is None and len(axis.chroms) > 1:
         return _View(axis, 0, int(axis.borders[-1]), None, slice(0, len(x)), x)
     region = axis.chroms[0] if region is None else region
     name, flank = str(region).strip(), 0
     if (index := axis.find([name]).get(name)) is not None:
-        left, right = x[fit.layout.offsets[index]], axis.borders[index + 1]
+        left, right = x[fit.signal.offsets[index]], axis.borders[index + 1]
     else:
         if genes is not None and name in genes["name"]:
             wanted, flank = genes.filter(pl.col("name") == name), _FLANK
@@ -118,7 +118,7 @@ def _view(fit: Fit, region: Any, genes: pl.DataFrame | None) -> _View:
         if (placed := axis.place(wanted)).is_empty():
             raise InputError(f"Sample {fit.sample!r} has no probe in {name}.")
         index, left, right = placed.select("index", "left", "right").row(0)
-    low, high = map(int, fit.layout.offsets[index : index + 2])
+    low, high = map(int, fit.signal.offsets[index : index + 2])
     first, last = int(np.searchsorted(x, left)), int(np.searchsorted(x, right, side="right"))
     if flank:
         left = min(left, x[max(first - flank, low)])
@@ -129,8 +129,8 @@ def _view(fit: Fit, region: Any, genes: pl.DataFrame | None) -> _View:
 
 
 def _draw_probes(ax: "Axes", fit: Fit, found: Marginals, view: _View) -> None:
-    values, calls = fit.layout.values[view.probes], found.call[view.probes]
-    low, high = value_limits(values, found.level[view.probes], fit.labels.baseline)
+    values, calls = fit.signal.values[view.probes], found.call[view.probes]
+    low, high = value_limits(values, found.level[view.probes], fit.interpretation.baseline)
     size = float(np.clip(90 / len(values) ** 0.45, 0.7, 4))
     beyond = {"v": values < low, "^": values > high}
     for code, call in sorted(enumerate(SHOWN_CALLS), key=lambda each: each[1] != "normal"):
@@ -144,7 +144,7 @@ def _draw_probes(ax: "Axes", fit: Fit, found: Marginals, view: _View) -> None:
             x = view.x[these & out]
             y = np.full(len(x), low + edge * (high - low))
             ax.plot(x, y, marker=marker, ms=size + 1, alpha=0.6, **look)
-    ax.axhline(fit.labels.baseline, color="#444444", lw=0.5, ls="--", zorder=1)
+    ax.axhline(fit.interpretation.baseline, color="#444444", lw=0.5, ls="--", zorder=1)
     ax.set_ylim(low, high)
     ax.set_ylabel("Adjusted log$_2$ ratio" if "adjusted" in fit.table else "Log$_2$ ratio")
 
@@ -168,7 +168,7 @@ def _draw_probabilities(ax: "Axes", curves: list[Floats]) -> None:
 def _broken(fit: Fit, view: _View, picked: NDArray[np.intp], *curves: Floats) -> list[Floats]:
     """The positions and curves of the picked probes, with a gap between chromosomes."""
     x = view.x[picked - view.probes.start]
-    return style.with_gaps(fit.layout.chromosome_of(picked), x, *curves)
+    return style.with_gaps(fit.signal.chromosome_of(picked), x, *curves)
 
 
 def _level_band(draws: Draws, probes: NDArray[np.intp]) -> Floats:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from rjacgh.draws import Floats
+from rjacgh._util.arrays import Floats
 from rjacgh.errors import InputError, require
 from rjacgh.plots.axis import GenomeAxis
 

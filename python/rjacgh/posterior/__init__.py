@@ -1,1 +1,86 @@
-"""From draws to answers: labels, model averaging, segments and diagnostics. No I/O."""
+"""From draws to answers. Each module here makes tables from a `Posterior`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rjacgh._util.arrays import Codes, Floats, Mask, Record
+from rjacgh.models import Draws, Model, model_of
+from rjacgh.posterior.interpretation import (
+    GAIN,
+    LOSS,
+    NORMAL,
+    Interpretation,
+    call_names,
+    likeliest,
+)
+from rjacgh.prepare import Signal
+from rjacgh.settings import Settings
+
+__all__ = ["GAIN", "LOSS", "NORMAL", "Interpretation", "Posterior", "call_names", "likeliest"]
+
+
+class Marginals(NamedTuple):
+    """Posterior means, for each probe of the signal."""
+
+    p_loss: Floats
+    p_normal: Floats
+    p_gain: Floats
+    level: Floats
+    #: `LOSS`, `NORMAL` or `GAIN`.
+    call: Codes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior(Record):
+    """What was fitted, what was drawn, and what it means: all that a saved fit holds."""
+
+    signal: Signal
+    settings: Settings
+    draws: Draws
+    interpretation: Interpretation
+    #: The software that made the draws.
+    versions: dict[str, str]
+
+    @property
+    def sample(self) -> str:
+        """The sample's name."""
+        return str(self.table["sample"][0])
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """The input, in genome order."""
+        return self.signal.table
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """What was inferred and adjusted before sampling, such as the sex."""
+        return self.signal.notes
+
+    @property
+    def model(self) -> Model:
+        return model_of(self.signal, self.settings)
+
+    @cached_property
+    def marginals(self) -> Marginals:
+        draws, meaning = self.draws, self.interpretation
+        loss, gain = draws.average(meaning.loss), draws.average(meaning.gain)
+        normal = 1 - loss - gain
+        for p in (loss, normal, gain):
+            p.clip(0, 1, out=p)
+        return Marginals(loss, normal, gain, draws.average(draws.levels), likeliest(loss, gain))
+
+    @cached_property
+    def undetermined(self) -> Mask | None:
+        """The probes of the signal that have no call because X may be shifted by sex, if any."""
+        if self.notes.get("x_status") != "undetermined" or self.settings.relative:
+            return None
+        on_x = np.repeat([kind == "X" for kind in self.signal.kinds], np.diff(self.signal.offsets))
+        # Each probe is called against both normal levels; a clear gain or loss holds under either.
+        other = self.marginals.level - self.interpretation.baseline - self.notes["x_shift"]
+        limit = self.interpretation.min_shift
+        call = np.where(other > limit, GAIN, np.where(other < -limit, LOSS, NORMAL))
+        return np.asarray(on_x & (call != self.marginals.call))

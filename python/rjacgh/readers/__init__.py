@@ -1,4 +1,8 @@
-"""Files to tables: `read` for probes, and `read_table` for sample sheets and the like."""
+"""Files to tables: `read` for probes, and `read_table` for sample sheets and the like.
+
+Readers convert units and normalise nothing. The name of the column of values says what was
+measured: ``log2`` holds ratios, and ``count`` read counts or depths.
+"""
 
 import logging
 import os
@@ -8,10 +12,11 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from rjacgh import cells, probes
-from rjacgh import columns as names
-from rjacgh.errors import InputError
-from rjacgh.readers import files, places, scales, text
+from rjacgh._util.checks import choice
+from rjacgh.data import cells, probes
+from rjacgh.data import columns as names
+from rjacgh.errors import InputError, listed
+from rjacgh.readers import files, placing, scales, text
 from rjacgh.readers.files import Source
 from rjacgh.readers.formats import FORMATS, Format, recognise
 from rjacgh.readers.scales import SCALES
@@ -85,12 +90,11 @@ def read(
     polars.DataFrame
         ``sample chrom start end log2``, then any of ``probe weight gc`` and the covariates.
         Coordinates are 1-based and closed, and rows are in the file's order.
+        `rjacgh.readers.read` leaves counts as they are, in ``count`` and ``normal_count``.
     """
-    given = dict(columns or {})
-    _check_choice("format", format, FORMATS)
-    _check_choice("scale", scale, SCALES)
-    for role in given:
-        _check_choice("A key of columns", role, names.NAMES)
+    given = {choice("A key of columns", r, names.NAMES): c for r, c in (columns or {}).items()}
+    format = None if format is None else choice("format", format, FORMATS)
+    scale = None if scale is None else choice("scale", scale, SCALES)
     if normal is not None and scale not in (None, "counts"):
         raise InputError(f"normal= divides read counts, so it cannot go with scale={scale!r}.")
     options = _Options(
@@ -107,7 +111,7 @@ def read(
         found = files.open_tables(
             path, table=table, labels=labels, header=bool(given or positions), encoding=encoding
         )
-        return _read_all(found, options, raw=normal is not None), found[0]
+        return _read_all(found, options), found[0]
 
     result, first = load(path, table)
     if normal is not None:
@@ -118,7 +122,7 @@ def read(
             reference = load(normal, None)[0]
     with replace(first, lines=None).locating_errors():
         if normal is not None:
-            result = scales.divide(result, reference, first.source)
+            result = scales.with_normal(result, reference)
         return result if sample is None else probes.pick_sample(result, sample)
 
 
@@ -160,34 +164,31 @@ def _typed(column: pl.Series, is_label: bool) -> pl.Series:
     return whole if whole.eq_missing(values).all() and whole.count() else values
 
 
-def _check_choice(option: str, value: str | None, choices: Mapping[str, object]) -> None:
-    if value is not None and value not in choices:
-        raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
-
-
-def _read_all(tables: list[Table], options: _Options, raw: bool) -> pl.DataFrame:
+def _read_all(tables: list[Table], options: _Options) -> pl.DataFrame:
     """The probes of each sheet or R object that has positions, or else of the only table."""
     placed = [t for t in tables if "chrom" in names.find_roles(t.frame.columns)]
     chosen = placed or [files.largest(tables)]
     if skipped := [t.name for t in tables if not any(t is each for each in chosen)]:
-        log.warning("%s: skipped the tables %s", chosen[0].source, names.listed(skipped))
+        log.warning("%s: skipped the tables %s", chosen[0].source, listed(skipped))
     parts = [
-        _read_one(t, t.name if len(chosen) > 1 else _SUFFIXES.sub("", t.file), options, raw)
+        _read_one(t, t.name if len(chosen) > 1 else _SUFFIXES.sub("", t.file), options)
         for t in chosen
     ]
     if len(parts) == 1:
         return parts[0]
+    if len({part.columns[4] for part in parts}) > 1:
+        raise InputError(f"{chosen[0].source}: has counts and ratios. Choose a table with table=.")
     samples = [name for part in parts for name in probes.distinct(part["sample"])]
     if len(set(samples)) < len(samples):
         raise InputError(
-            f"{chosen[0].source}: the tables {names.listed(t.name for t in chosen)} share sample "
+            f"{chosen[0].source}: the tables {listed(t.name for t in chosen)} share sample "
             "names. Choose one with table=."
         )
     return pl.concat(parts, how="diagonal")
 
 
-def _read_one(table: Table, name: str, options: _Options, raw: bool) -> pl.DataFrame:
-    """One table's probes. With ``raw``, the column ``log2`` keeps the file's own scale."""
+def _read_one(table: Table, name: str, options: _Options) -> pl.DataFrame:
+    """One table's probes."""
     with table.locating_errors():
         if table.frame.is_empty():
             raise InputError("there are no probes: the table has no rows.")
@@ -205,7 +206,7 @@ def _read_one(table: Table, name: str, options: _Options, raw: bool) -> pl.DataF
             table.frame, roles, samples, options.covariates, name or table.file, table.source
         )
         text.check_decoded(probes.distinct(result["sample"]) if "sample" in roles else samples)
-        if options.unit is None and places.look_like_kilobases(result["chrom"], result["end"]):
+        if options.unit is None and placing.look_like_kilobases(result["chrom"], result["end"]):
             raise InputError(
                 "its positions end where human chromosomes do in kb, not in base pairs. State "
                 "the unit with unit='kb' or unit='bp' (--unit)."
@@ -214,10 +215,10 @@ def _read_one(table: Table, name: str, options: _Options, raw: bool) -> pl.DataF
             start, end = result["start"] + 1, result["end"]
             result = result.with_columns(start, end.zip_with(end >= start, start))
         if not form.all_contigs:
-            result = places.nuclear(result, table.source)
+            result = placing.nuclear(result, table.source)
         shifted = ", with 0-based starts" if zero_based else ""
         log.info("%s: %d values, read as %s%s", table.source, result.height, form.title, shifted)
-        return result if raw else scales.to_log2(result, scale, table.source)
+        return scales.convert(result, scale, table.source)
 
 
 def _arrange(
@@ -232,20 +233,20 @@ def _arrange(
     if not table.has_header and table.frame.width == 1:
         table = replace(table, frame=table.frame.to_series().alias("value").to_frame())
     if options.positions is None:
-        table = places.with_loci(table, given)
+        table = placing.with_loci(table, given)
     else:
         probe = names.find_roles(table.frame.columns, given).get("probe")
-        table = places.with_positions(table, probe, options.positions)
-    roles, samples = probes.layout(table.frame, given, options.covariates)
+        table = placing.with_positions(table, probe, options.positions)
+    roles, samples = probes.find_columns(table.frame, given, options.covariates)
     used = {*roles.values(), *samples.values(), *options.covariates}
     unused = [name for name in table.frame.columns if name not in used]
     if form is FORMATS["table"] and "sample" not in roles and "log2" not in given:
         _report_unused(table, unused)
     _check_placed(table, roles, unused, stated="log2" in options.columns)
     if options.unit is not None:
-        table, roles = places.in_base_pairs(table, roles, options.unit)
+        table, roles = placing.in_base_pairs(table, roles, options.unit)
     for role, column in roles.items():
-        if role in places.PLACE_ROLES and (names.unit_of(column) or 1) > 1:
+        if role in placing.PLACE_ROLES and (names.unit_of(column) or 1) > 1:
             log.warning("%s: converted '%s' to base pairs", table.source, column)
     return table, roles, samples
 
@@ -256,7 +257,7 @@ def _report_unused(table: Table, unused: list[str]) -> None:
     if signed := [column.name for column in numeric if (column < 0).any()]:
         log.warning(
             "%s: ignored the columns %s. If they are samples, name all samples alike.",
-            *(table.source, names.listed(signed)),
+            *(table.source, listed(signed)),
         )
 
 
@@ -268,7 +269,7 @@ def _check_placed(table: Table, roles: Mapping[str, str], unused: list[str], sta
         return
     if not stated and (unused or "probe" in roles):
         raise InputError(
-            f"found no {lacking} among the columns {names.listed(table.frame.columns)}. Give a "
+            f"found no {lacking} among the columns {listed(table.frame.columns)}. Give a "
             "map of the probes' positions with positions= (--positions), such as a PFB file or a "
             "GEO platform table, or name the columns with columns= (--column)."
             + scales.geo_notes(table)

@@ -15,9 +15,8 @@ from pathlib import Path
 
 import polars as pl
 
-from rjacgh.columns import listed
-from rjacgh.errors import InputError, RjacghError, require
-from rjacgh.probes import MAX_ROWS
+from rjacgh.data.probes import MAX_ROWS
+from rjacgh.errors import InputError, RjacghError, listed, require
 from rjacgh.readers import rfiles, text
 from rjacgh.readers.table import Table
 

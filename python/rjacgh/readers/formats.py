@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from rjacgh import cells, columns
+from rjacgh.data import cells, columns
+from rjacgh.data.genome import chromosome_key
+from rjacgh.data.probes import EMPTY_BIN, distinct
 from rjacgh.errors import InputError
-from rjacgh.genome import chromosome_key
-from rjacgh.probes import EMPTY_BIN, distinct
-from rjacgh.readers import places, wig
+from rjacgh.readers import placing, wig
 from rjacgh.readers.table import Table
 
 log = logging.getLogger(__name__)
@@ -117,7 +117,7 @@ def _freec(table: Table) -> Table:
     window = int(np.median(steps.to_numpy())) if len(steps) else 1
     end = start + (window - 1 if window > 0 and 2 * (steps == window).sum() > len(steps) else 0)
     if table.has("gene"):
-        end = cells.positions(places.split_loci(table["gene"])["end"]).fill_null(end)
+        end = cells.positions(placing.split_loci(table["gene"])["end"]).fill_null(end)
     return table.with_columns(ratio.set(missing, None), end.alias("end"))
 
 
@@ -217,7 +217,7 @@ FORMATS = {
         "UCSF SPROC", lambda t: t.has("log2rat", "badp"), prepare=lambda t: _flagged(t, "badp")
     ),
     "glad": Format(
-        "GLAD profile", lambda t: t.has("posorder", "posbase"), prepare=places.settle_kilobases
+        "GLAD profile", lambda t: t.has("posorder", "posbase"), prepare=placing.settle_kilobases
     ),
     "geo": Format("GEO series matrix", lambda t: t.has("idref"), {"probe": ("idref",)}, "ask"),
     "cn": Format(

@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from rjacgh import cells, columns
-from rjacgh.errors import InputError
-from rjacgh.probes import as_frame
-from rjacgh.readers import files, places
+from rjacgh.data import cells, columns
+from rjacgh.data.probes import as_frame
+from rjacgh.errors import InputError, listed
+from rjacgh.readers import files, placing
 from rjacgh.readers.table import Table
 
 _SCHEMA = {"name": pl.String, "chrom": pl.String, "start": pl.Int64, "end": pl.Int64}
@@ -140,11 +140,11 @@ def _is_strand(table: Table, i: int) -> bool:
 
 
 def _from_header(table: Table, name: str | None = None) -> pl.DataFrame:
-    table = places.with_loci(table, {})
+    table = placing.with_loci(table, {})
     roles = columns.find_roles(table.frame.columns)
     start, end = (roles.get(role, roles.get("pos")) for role in ("start", "end"))
     if "chrom" not in roles or start is None or end is None:
-        found = columns.listed(table.frame.columns)
+        found = listed(table.frame.columns)
         raise InputError(f"needs the columns chrom, start and end, but has {found}.")
     name = name or next(filter(table.has, _NAME_COLUMNS), None)
     rows = _intervals(
@@ -200,8 +200,8 @@ def _gff(table: Table) -> pl.DataFrame:
 
 def _by_locus(transcripts: pl.DataFrame) -> pl.DataFrame:
     """Merge overlapping rows of one name."""
-    reach = pl.col("end").cum_max().shift().over("name", "chrom")
-    locus = (pl.col("start") > reach).fill_null(True).cum_sum().alias("locus")
+    furthest = pl.col("end").cum_max().shift().over("name", "chrom")
+    locus = (pl.col("start") > furthest).fill_null(True).cum_sum().alias("locus")
     ordered = transcripts.with_row_index().sort("name", "chrom", "start").with_columns(locus)
     merged = ordered.group_by("locus").agg(
         pl.first("name", "chrom"), pl.min("start", "index"), pl.max("end")

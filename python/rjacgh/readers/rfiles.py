@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rjacgh.cells import as_series
+from rjacgh.data.cells import as_series
 from rjacgh.errors import InputError, require
 
 #: How workspaces and single objects start, in R's binary and text forms.

@@ -8,10 +8,10 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from rjacgh import cells, columns
-from rjacgh.errors import InputError
-from rjacgh.genome import matching_keys
-from rjacgh.probes import EMPTY_BIN, distinct
+from rjacgh.data import cells, columns
+from rjacgh.data.genome import matching_keys
+from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, distinct, log2_of
+from rjacgh.errors import InputError, listed
 from rjacgh.readers.table import Table
 
 log = logging.getLogger(__name__)
@@ -30,12 +30,6 @@ _ASK = (
     "State the scale with scale= (--scale): 'log2', 'log10', 'ln', 'linear' (1 is normal) or "
     "'copies' (2 is normal)."
 )
-_COUNTS = (
-    "Read counts and depths are not ratios: give a normal sample to divide by, with normal= "
-    "(--normal)."
-)
-#: No reads are evidence of a loss only in a bin that should have had this many.
-_LEAST_EXPECTED_READS = 5
 
 
 def settle(table: Table, names: Collection[str], rule: str | None) -> str:
@@ -82,18 +76,20 @@ def _scale_of(column: pl.Series, rule: str | None) -> str | None:
     found = f"column '{column.name}' has median {median:.4g} and next to no negative values"
     if median > 3 or ((values == values.round()).all() and values.max() > 20):
         raise InputError(
-            f"{found}, so it holds counts or intensities, not log2 ratios. {_COUNTS} Otherwise, "
+            f"{found}, so it holds counts or intensities, not log2 ratios. {NOT_RATIOS} Otherwise, "
             f"remove the column if it is not a sample. {_ASK}"
         )
     raise InputError(f"{found}, so it does not look like log2 ratios. {_ASK}")
 
 
-def to_log2(probes: pl.DataFrame, scale: str, source: str) -> pl.DataFrame:
-    """Convert the column ``log2`` from ``scale``. A ratio of 0 is an empty bin; below, missing."""
+def convert(probes: pl.DataFrame, scale: str, source: str) -> pl.DataFrame:
+    """Turn values on ``scale`` into ``count``, or else ``log2``. A negative ratio is missing."""
     if scale == "log2":
         return probes
     if scale == "counts":
-        raise InputError(_COUNTS)
+        if "count" in probes.columns:
+            raise InputError("'count' cannot be a covariate of counts; give it another name.")
+        return probes.rename({"log2": "count"})
     values = probes["log2"].to_numpy()
     notes = ""
     if scale in _LOG_FACTORS:
@@ -103,7 +99,7 @@ def to_log2(probes: pl.DataFrame, scale: str, source: str) -> pl.DataFrame:
         zero, negative = np.count_nonzero(values == 0), np.count_nonzero(values < 0)
         if 4 * np.count_nonzero((values < 0) & (values != -1)) > len(values):
             raise InputError(f"{negative:,} values are negative, so they are not {SCALES[scale]}.")
-        log2 = _log2(values / _NORMAL_LEVELS[scale])
+        log2 = log2_of(values / _NORMAL_LEVELS[scale])
         if zero or negative:
             notes = f"; {zero} zeros are empty bins and {negative} negative values are missing"
     log.warning("%s: converted to log2 from %s%s", source, SCALES[scale], notes)
@@ -111,44 +107,22 @@ def to_log2(probes: pl.DataFrame, scale: str, source: str) -> pl.DataFrame:
     return probes.with_columns(pl.Series("log2", log2, nan_to_null=True))
 
 
-def _log2(ratios: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        log2: np.ndarray = np.log2(ratios)
-    log2[ratios == 0] = EMPTY_BIN
-    return log2
-
-
-def divide(tumours: pl.DataFrame, normal: pl.DataFrame, source: str) -> pl.DataFrame:
-    """Log2 ratios of counts (in ``log2``) to a normal's in the same bins, with median 0.
-
-    A bin with fewer reads than usual in the normal is noisier, and gets less weight in proportion.
-    """
-    for counts in (tumours["log2"], normal["log2"]):
+def with_normal(tumours: pl.DataFrame, normal: pl.DataFrame) -> pl.DataFrame:
+    """Counts, with those of a normal in the same bins as ``normal_count``."""
+    for counts in (tumours["count"], normal["count"]):
         if (counts < 0).any():
-            cells.refuse(counts.alias("count"), counts < 0, "normal= divides counts, not logs")
+            cells.refuse(counts, counts < 0, "normal= divides counts, not logs")
     if len(names := distinct(normal["sample"])) > 1:
-        raise InputError(f"the normal must be one sample, but has {columns.listed(names)}.")
+        raise InputError(f"the normal must be one sample, but has {listed(names)}.")
 
     def key(probes: pl.DataFrame) -> pl.Expr:
         return pl.col("chrom").replace(matching_keys(distinct(probes["chrom"]))).alias("key")
 
     bins = ["key", "start", "end"]
-    reference = normal.select(key(normal), "start", "end", reference="log2")
+    reference = normal.select(key(normal), "start", "end", normal_count="count")
     joined = tumours.with_columns(key(tumours)).join(
         reference.unique(bins, keep="first"), on=bins, how="left", maintain_order="left"
     )
-    count, expected = pl.col("log2"), pl.col("reference")
-    if 2 * joined["reference"].null_count() > joined.height:
+    if 2 * joined["normal_count"].null_count() > joined.height:
         raise InputError("most of its bins are not in the normal. Count both in the same bins.")
-    depth = (count / expected).filter((count > 0) & (expected > 0)).median().over("sample")
-    informative = (expected > 0) & ((count > 0) | (expected * depth >= _LEAST_EXPECTED_READS))
-    ratios = joined.select(pl.when(informative).then(count / expected / depth)).to_series()
-    log2 = pl.Series("log2", _log2(ratios.to_numpy()), nan_to_null=True)
-    log.warning(
-        "%s: divided by the counts of %s; %d bins have too few reads to give a value",
-        *(source, names[0], log2.null_count()),
-    )
-    weight = (expected / expected.filter(expected > 0).median()).clip(0, 1).fill_null(0)
-    if "weight" in tumours.columns:
-        weight *= pl.col("weight")
-    return joined.with_columns(log2, weight=weight).drop("key", "reference")
+    return joined.drop("key")

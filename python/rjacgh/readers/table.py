@@ -7,8 +7,8 @@ from functools import cached_property
 
 import polars as pl
 
-from rjacgh.cells import CellError
-from rjacgh.columns import plain
+from rjacgh.data.cells import CellError
+from rjacgh.data.columns import plain
 from rjacgh.errors import InputError
 
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from rjacgh import cells, columns
-from rjacgh.errors import InputError
-from rjacgh.probes import MAX_SAMPLES
+from rjacgh.data import cells, columns
+from rjacgh.data.probes import MAX_SAMPLES
+from rjacgh.errors import InputError, listed
 from rjacgh.readers import wig
 from rjacgh.readers.table import Table
 
@@ -24,7 +24,12 @@ _PREAMBLE = re.compile(r'"?(#|@[A-Z]{2}\b|[!^][A-Za-z]|(track|browser)( |$)|trac
 _BLANK = re.compile(r'[\s,;"]*$|[-=_\s,;|+]*$')
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf)", re.I)
 _TOTAL = re.compile(r"((grand )?total|sum|mean|average):?", re.I)
-_HEAD_LINES, _HEAD_BYTES, _MAX_PREAMBLE_LINES, _MAX_LINE = 100, 2**18, 200_000, 2**26
+#: The separator and the header are judged from this many lines, or from this many bytes of them.
+_HEAD_LINES, _HEAD_BYTES = 100, 2**18
+#: A SAM header has a line for each contig, and draft genomes have very many.
+_MAX_PREAMBLE_LINES = 200_000
+#: The header of a table with a million samples fits in this.
+_MAX_LINE = 2**26
 _OVERFLOW = "\0"
 _NOT_UTF8 = "Save it as UTF-8, or name its encoding, such as encoding='utf-16' or 'latin-1'."
 
@@ -166,7 +171,7 @@ def _names(header: list[str], rows: list[list[str]], separator: str) -> list[str
         names.insert(0, "")
     names = [name or f"column{i + 1}" for i, name in enumerate(names)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"several columns are called {columns.listed(repeated)}. Rename them.")
+        raise InputError(f"several columns are called {listed(repeated)}. Rename them.")
     return names
 
 

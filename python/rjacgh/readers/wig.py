@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rjacgh import cells
+from rjacgh.data import cells
 from rjacgh.errors import InputError
 from rjacgh.readers.table import Table
 

@@ -8,15 +8,15 @@ from os import PathLike
 from pathlib import Path
 from string import Template
 
-from rjacgh import atomic
 from rjacgh._core import __version__
+from rjacgh._util.atomic import replacing
 from rjacgh.cohort import Cohort
-from rjacgh.display import counted, findings
-from rjacgh.errors import InputError, require
+from rjacgh.errors import InputError, counted, require
+from rjacgh.fitting.result import Fit
 from rjacgh.plots.style import COLOURS
+from rjacgh.posterior.findings import findings
 from rjacgh.report.overview import packed_overview
 from rjacgh.report.sample import packed_sample
-from rjacgh.result import Fit
 
 __all__ = ["write_report"]
 
@@ -55,7 +55,7 @@ def write_report(fits: Fit | Iterable[Fit] | Cohort, path: str | PathLike[str]) 
         plotly=plotly,
         script="\n".join([f"const COLOURS = {json.dumps(COLOURS)};", *map(_asset, _SCRIPTS)]),
     )
-    with atomic.replacing(Path(path)) as temporary:
+    with replacing(Path(path)) as temporary:
         temporary.write_text(page, encoding="utf-8")
     return Path(path)
 

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from rjacgh.cohort import Cohort
-from rjacgh.display import Finding, counted, failures
+from rjacgh.errors import counted
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import outline
+from rjacgh.posterior.findings import Finding, failures
 from rjacgh.report.packing import pack, plain
 from rjacgh.report.sample import axis_document
 
@@ -22,7 +23,7 @@ _NAMED_REGIONS = 5
 def packed_overview(cohort: Cohort, rows: list[dict[str, Any]]) -> str:
     """The findings, the quality table of these ``rows``, frequencies and recurrent regions."""
     quality = pl.DataFrame(rows, infer_schema_length=None)
-    said = [_size(quality), _trust(quality), *failures(cohort)]
+    said = [_size(quality), _trust(quality), *failures(cohort.failed)]
     document: dict[str, Any] = {"findings": said, "quality": plain(quality)}
     if len(cohort) < 2:
         return pack(document, {})

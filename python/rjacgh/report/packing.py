@@ -16,14 +16,14 @@ def pack(document: dict[str, Any], columns: dict[str, NDArray[Any]]) -> str:
 
     Each column is stored as its lowest bytes, then the next ones, and so on, which deflates well.
     """
-    planes, layout = [], []
+    planes, index = [], []
     for name, column in columns.items():
         least = int(column.min())
         numbers = (column - least).astype("<u8")
         width = -(-int(numbers.max()).bit_length() // 8)
         planes.append(numbers.view(np.uint8).reshape(-1, 8)[:, :width].T.tobytes())
-        layout.append({"name": name, "length": len(column), "least": least, "width": width})
-    line = json.dumps(document | {"columns": layout}, separators=(",", ":"), allow_nan=False)
+        index.append({"name": name, "length": len(column), "least": least, "width": width})
+    line = json.dumps(document | {"columns": index}, separators=(",", ":"), allow_nan=False)
     return base64.b64encode(zlib.compress(b"".join([line.encode(), b"\n", *planes]), 2)).decode()
 
 

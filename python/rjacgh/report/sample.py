@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rjacgh.display import Finding
+from rjacgh.fitting.result import Fit
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import as_shown, value_limits
-from rjacgh.posterior.probes import CALLS
+from rjacgh.posterior.findings import Finding
+from rjacgh.posterior.interpretation import CALLS
 from rjacgh.report.packing import pack, plain
-from rjacgh.result import Fit
 
 #: When probes are thinned, each segment still keeps this many, so short events stay in sight.
 _KEPT_PER_SEGMENT = 8
@@ -24,8 +24,8 @@ _MISSING = -32_000
 
 def packed_sample(fit: Fit, segments: pl.DataFrame, said: list[Finding], room: int) -> str:
     """The findings, every segment, and the probes, thinned to take the room of ``room`` in all."""
-    layout, found, axis = fit.layout, as_shown(fit), GenomeAxis.of_layout(fit.layout)
-    x, segments = axis.probe_places(layout), axis.place(segments)
+    signal, found, axis = fit.signal, as_shown(fit), GenomeAxis.of_signal(fit.signal)
+    x, segments = axis.probe_places(signal), axis.place(segments)
     room = max(room - _SEGMENT_COST * segments.height, 0)
     probability = pl.coalesce(pl.when(call=call).then(f"p_{call}") for call in CALLS)
     kept = _thinned(np.searchsorted(x, segments["left"].to_numpy()), len(x), room)
@@ -33,14 +33,14 @@ def packed_sample(fit: Fit, segments: pl.DataFrame, said: list[Finding], room: i
         "name": fit.sample,
         "findings": said,
         "axis": axis_document(axis),
-        "baseline": fit.labels.baseline,
-        "limits": value_limits(layout.values, found.level, fit.labels.baseline),
+        "baseline": fit.interpretation.baseline,
+        "limits": value_limits(signal.values, found.level, fit.interpretation.baseline),
         "n_probes": len(x),
         "missing": _MISSING,
         "segments": plain(segments.select(_SEGMENT_COLUMNS, probability=probability)),
     }
     curves = {
-        "value": layout.values, "level": found.level, "gain": found.p_gain, "loss": found.p_loss,
+        "value": signal.values, "level": found.level, "gain": found.p_gain, "loss": found.p_loss,
     }  # fmt: skip
     columns = {
         name: np.nan_to_num((1000 * curve[kept]).round().clip(_MISSING + 1, 1e9), nan=_MISSING)

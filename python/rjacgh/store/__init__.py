@@ -1,85 +1,83 @@
-"""Saves and loads a `Fit`: one versioned, checksummed file, which holds data and no code."""
+"""Saves and loads a `Posterior`: one versioned, checksummed file, which holds data and no code.
+
+Each field of the signal, the draws and the interpretation is saved under its own name: as an array
+if it is declared with `stored`, and otherwise in the header. Loading decides nothing anew.
+"""
 
 import dataclasses
 import os
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, BinaryIO
 
-import numpy as np
 import polars as pl
 
-from rjacgh.atomic import replacing
-from rjacgh.draws import Draws
+from rjacgh._util.atomic import replacing
 from rjacgh.errors import InputError
-from rjacgh.result import Fit
+from rjacgh.models import Draws
+from rjacgh.posterior import Interpretation, Posterior
+from rjacgh.prepare import Signal
 from rjacgh.settings import Settings
-from rjacgh.store import container, tables
+from rjacgh.store import container, tables, version1
 from rjacgh.store.checks import check
 
 SUFFIX = ".rjacgh"
-_DRAW_ARRAYS = {
-    "run_offsets": np.uint64,
-    "run_ends": np.uint32,
-    "run_states": np.uint32,
-    "state_offsets": np.uint32,
-    "levels": np.float64,
-    "sds": np.float64,
-    "transition": np.float64,
-    "scalars": np.float64,
-    "outliers": np.float32,
-}
+_RECORDS: dict[str, Any] = {"signal": Signal, "draws": Draws, "interpretation": Interpretation}
 
 
-def save(fit: Fit, path: str | os.PathLike[str]) -> None:
+def save(fit: Posterior, path: str | os.PathLike[str]) -> None:
     """Write a fit atomically. Equal fits give equal bytes."""
-    with replacing(path) as partial, partial.open("wb") as stream:
-        stream.writelines(encode(fit))
+    with replacing(path) as partial, partial.open("w+b") as stream:
+        container.pack(_encode(fit), stream)
 
 
-def load(path: str | os.PathLike[str]) -> Fit:
-    """Read a fit, and check all of it."""
+def load(path: str | os.PathLike[str]) -> Posterior:
+    """Read a fit of any version, and check all of it."""
     with _reading(path) as stream:
-        return decode(stream)
+        reader = version1 if version1.recognises(stream) else container
+        return _decode(reader.unpack(stream))
 
 
 def peek(path: Path) -> tuple[str, Settings]:
-    """A fit's sample and settings, from its first bytes alone."""
+    """A fit's sample and settings, from its header alone."""
     with _reading(path) as stream:
-        header, _ = container.read_header(stream)
+        header = (version1 if version1.recognises(stream) else container).read_header(stream)
         return str(header["sample"]), Settings.of(header["settings"])
 
 
-def encode(fit: Fit) -> Iterator[bytes | memoryview]:
-    """The pieces of a fit's file."""
-    draws = dict(vars(fit.draws))
-    arrays = tables.to_arrays(fit.table) | {name: draws.pop(name) for name in _DRAW_ARRAYS}
-    header = {
+def _encode(fit: Posterior) -> dict[str, Any]:
+    header: dict[str, Any] = {
+        "version": container.VERSION,
         "sample": fit.sample,
         "settings": dataclasses.asdict(fit.settings),
         "versions": fit.versions,
-        "notes": fit.notes,
-        "draws": draws,
     }
-    return container.pack(header, arrays)
+    members = {container.HEADER: header, **tables.to_members(fit.table)}
+    for part, kind in _RECORDS.items():
+        for field in dataclasses.fields(kind):
+            value = getattr(getattr(fit, part), field.name)
+            if not field.metadata and value is not fit.table:
+                header.setdefault(part, {})[field.name] = value
+            elif field.metadata and value is not None:
+                members[f"{part}/{field.name}.npy"] = value
+    return members
 
 
-def decode(stream: BinaryIO) -> Fit:
-    """The inverse of `encode`."""
-    header, arrays = container.unpack(stream)
-    fields: dict[str, Any] = {
-        name: arrays[name].astype(kind, casting="safe", copy=False)
-        for name, kind in _DRAW_ARRAYS.items()
-    }
-    fit = Fit(
-        tables.from_arrays(arrays),
-        Settings.of(header["settings"]),
-        Draws(**fields, **header["draws"]),
-        header["notes"],
-        header["versions"],
-    )
-    check(fit)
+def _decode(members: Mapping[str, Any]) -> Posterior:
+    header, records = members[container.HEADER], {}
+    header["signal"]["table"] = tables.from_members(members)
+    for part, kind in _RECORDS.items():
+        arrays = {
+            field.name: array.astype(field.metadata["dtype"], casting="safe", copy=False)
+            for field in dataclasses.fields(kind)
+            if (array := members.get(f"{part}/{field.name}.npy")) is not None
+        }
+        records[part] = kind(**header[part], **arrays)
+    settings = Settings.of(header["settings"])
+    check(fit := Posterior(settings=settings, versions=header["versions"], **records))
     return fit
 
 
@@ -94,7 +92,7 @@ def _reading(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
     except (
-        ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError,
-        pl.exceptions.PolarsError,
+        ArithmeticError, AttributeError, LookupError, RuntimeError, SyntaxError, TokenError,
+        TypeError, ValueError, EOFError, zipfile.BadZipFile, pl.exceptions.PolarsError,
     ) as error:  # fmt: skip
-        raise InputError(f"{path}: {container.damaged('its header is wrong')}") from error
+        raise InputError(f"{path}: {container.damaged('its contents are wrong')}") from error

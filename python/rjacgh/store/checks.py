@@ -1,16 +1,18 @@
 """What must hold of a fit that comes from a file, so that no later question can crash on it."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rjacgh import _core
-from rjacgh.draws import Draws
-from rjacgh.layout import Layout
-from rjacgh.probes import distinct
-from rjacgh.result import Fit
-from rjacgh.settings import CHOICES, MAX_CHAINS, MAX_STATES, Settings
+from rjacgh.data.probes import MAX_PROBES, chromosome_runs, distinct
+from rjacgh.models import Draws, Model
+from rjacgh.posterior import Interpretation, Posterior
+from rjacgh.prepare import Reason, Signal
+from rjacgh.prepare.signal import chromosomes_of
+from rjacgh.settings import MAX_CHAINS, SEXES
 from rjacgh.store.container import ensure
 
 _FIRST_COLUMNS = [
@@ -22,26 +24,44 @@ _FIRST_COLUMNS = [
 ]
 _TEXT_NOTES = ("sex_evidence", "x_status", "y_status", "covariates")
 _NUMBER_NOTES = ("x_shift", "covariate_sd")
-_SCALARS = ("log_likelihood", "sigma", "rate", "correlation", "outlier_rate")
 _LEAST_DRAWS = 4
+#: Squares and sums of smaller numbers stay finite.
 _LARGEST = 1e100
+_FINITE = float(np.finfo(np.float64).max)
 
 
-def check(fit: Fit) -> None:
+def check(fit: Posterior) -> None:
     """Refuse a fit whose parts do not belong together."""
     _check_table(fit.table)
-    _check_layout(fit.layout)
-    _check_states(fit.draws, fit.layout, fit.settings)
-    _check_paths(fit.draws, fit.layout)
+    _check_lengths(fit)
+    _check_signal(fit.signal)
     _check_notes(fit.notes)
+    _check_states(fit.draws, fit.model)
+    _check_ranges(fit.signal, fit.draws, fit.interpretation)
+    _core.check_paths(fit.draws, fit.signal.offsets)
     ensure(all(isinstance(text, str) for text in fit.versions.values()), "its versions are wrong")
+
+
+def _check_lengths(fit: Posterior) -> None:
+    lengths = {
+        "row": fit.table.height,
+        "probe": np.count_nonzero(fit.signal.rows),
+        "draw": fit.draws.n_draws,
+        "state": fit.draws.state_offsets[-1],
+        "run": fit.draws.run_offsets[-1],
+    }
+    for record in (fit.signal, fit.draws, fit.interpretation):
+        for field in dataclasses.fields(record):
+            per, array = field.metadata.get("per"), getattr(record, field.name)
+            if per and array is not None:
+                ensure(len(array) == lengths[per], f"'{field.name}' has the wrong length")
 
 
 def _check_notes(notes: dict[str, Any]) -> None:
     ensure(
         all(isinstance(notes.get(name), str | None) for name in _TEXT_NOTES)
         and all(type(notes.get(name, 0.0)) is float for name in _NUMBER_NOTES)
-        and {notes.get("sex"), notes.get("reference_sex")} <= {*CHOICES["sex"], None}
+        and {notes.get("sex"), notes.get("reference_sex")} <= {*SEXES, None}
         and ("x_shift" in notes) == (notes.get("x_status") in ("adjusted", "undetermined"))
         and (notes.get("sex_evidence") or not notes.keys() & {"x_status", "y_status"})
         and ("covariates" in notes) == ("covariate_sd" in notes),
@@ -57,33 +77,34 @@ def _check_table(table: pl.DataFrame) -> None:
         "its table has the wrong columns",
     )
     ensure(
-        table.height
+        0 < table.height <= MAX_PROBES
         and not (table["sample"].has_nulls() or table["chrom"].has_nulls())
         and len(distinct(table["sample"])) == 1,
         "its table is not that of one sample",
     )
 
 
-def _check_layout(layout: Layout) -> None:
-    backward = layout.start[1:] < layout.start[:-1]
-    backward[layout.offsets[1:-1] - 1] = False
+def _check_signal(signal: Signal) -> None:
+    chroms, offsets = chromosomes_of(signal.rows, *chromosome_runs(signal.table["chrom"]))
     ensure(
-        len(set(layout.chroms)) == len(layout.chroms)
+        signal.chroms == chroms
+        and np.array_equal(signal.offsets, offsets)
+        and [kind in ("X", "Y", "") for kind in signal.kinds] == [True] * len(signal.chroms),
+        "its chromosomes are not those of its table",
+    )
+    backward = signal.start[1:] < signal.start[:-1]
+    backward[signal.offsets[1:-1] - 1] = False
+    ensure(
+        len(set(signal.chroms)) == len(signal.chroms)
         and not backward.any()
-        and layout.start.min() >= 0
-        and (layout.end >= layout.start).all(),
+        and signal.start.min() >= 0
+        and (signal.end >= signal.start).all(),
         "its probes are out of order",
     )
-    weights = np.ones(1) if layout.weights is None else layout.weights
-    ensure(
-        not np.isinf(layout.values).any() and weights.min() >= 0 and weights.max() < np.inf,
-        "a value or weight is out of range",
-    )
 
 
-def _check_states(draws: Draws, layout: Layout, settings: Settings) -> None:
-    parts = len(layout.chroms) if settings.scope == "chromosome" else 1
-    chains, names = draws.n_chains, draws.scalar_names
+def _check_states(draws: Draws, model: Model) -> None:
+    parts, chains, names = len(model.parts), draws.n_chains, draws.scalar_names
     ensure(
         type(chains) is int
         and 1 <= chains <= MAX_CHAINS
@@ -97,38 +118,32 @@ def _check_states(draws: Draws, layout: Layout, settings: Settings) -> None:
     )
     k = draws.k.ravel()
     ensure(
-        draws.state_offsets[0] == 0 and k.min() >= 1 and k.max() <= MAX_STATES,
-        f"a draw has no state, or more than the limit of {MAX_STATES}",
-    )
-    ensure(
-        len(draws.levels) == len(draws.sds) == k.sum()
-        and len(draws.transition) == (k if settings.model == "robust" else k * k).sum()
+        draws.state_offsets[0] == 0
+        and k.min() >= 1
+        and len(draws.transition) == (k**model.TRANSITION_POWER).sum()
         and all(isinstance(name, str) for name in names)
-        and set(names) >= set(_SCALARS if settings.model == "robust" else _SCALARS[:2])
-        and len(draws.scalars) == len(k) * len(names)
-        and len(draws.outliers) == len(layout.values),
+        and set(names) >= set(model.SCALARS)
+        and len(draws.scalars) == len(k) * len(names),
         "its parameters differ in number",
     )
-    ensure(
-        np.abs(draws.levels).max() < _LARGEST
-        and 1 / _LARGEST < draws.sds.min() <= draws.sds.max() < _LARGEST
-        and 0 <= draws.transition.min() <= draws.transition.max() < np.inf
-        and np.isfinite(draws.scalars).all()
-        and 0 <= draws.outliers.min() <= draws.outliers.max() <= 1,
-        "a parameter is out of range",
-    )
 
 
-def _check_paths(draws: Draws, layout: Layout) -> None:
-    _core.check_paths(draws, len(layout.values), len(draws.levels))
-    is_border = np.zeros(len(layout.values) + 1, np.bool_)
-    is_border[layout.offsets] = True
-    lasts = np.flatnonzero(is_border[draws.run_ends])
-    ensure(len(lasts) == draws.n_draws * len(layout.chroms), "a run spans two chromosomes")
-    step = len(layout.chroms) // draws.n_parts
-    firsts = np.concatenate([[0], lasts[step - 1 : -1 : step] + 1])
-    ensure(
-        (np.minimum.reduceat(draws.run_states, firsts) >= draws.state_offsets[:-1]).all()
-        and (np.maximum.reduceat(draws.run_states, firsts) < draws.state_offsets[1:]).all(),
-        "a run has a state of another draw",
-    )
+def _check_ranges(signal: Signal, draws: Draws, meaning: Interpretation) -> None:
+    ranges: dict[str, tuple[Any, float, float]] = {
+        "value": (np.abs(signal.values[~np.isnan(signal.values)]), 0, _FINITE),
+        "weight": (1 if signal.weights is None else signal.weights, 0, _FINITE),
+        "reason": (signal.reasons, 0, len(Reason) - 1),
+        "level": (
+            np.append(draws.levels, [meaning.baseline, meaning.diploid]),
+            -_LARGEST,
+            _LARGEST,
+        ),
+        "sd": (draws.sds, 1 / _LARGEST, _LARGEST),
+        "transition": (draws.transition, 0, _LARGEST),
+        "parameter": (draws.scalars, -_FINITE, _FINITE),
+        "threshold": ([meaning.min_shift, draws.min_shift or 0], 0, _LARGEST),
+        "purity": (1 if meaning.purity is None else meaning.purity, 1 / _LARGEST, 1),
+        "probability": (np.concatenate([draws.outliers, meaning.loss, meaning.gain]), 0, 1),
+    }
+    for name, (numbers, low, high) in ranges.items():
+        ensure(low <= np.min(numbers) <= np.max(numbers) <= high, f"some {name} is out of range")

@@ -1,46 +1,45 @@
-"""A probes table as plain arrays, and back. Nothing here enters polars' thread pool."""
+"""A probes table as members of a fit file, and back."""
 
-import json
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from rjacgh.probes import chromosome_runs
-from rjacgh.store.container import Arrays, ensure
+from rjacgh.data.probes import chromosome_runs
+from rjacgh.store.container import ensure
+
+#: Lists the columns. A column of text has its labels there, and its array holds their indices.
+_COLUMNS = "table.json"
 
 
-def to_arrays(table: pl.DataFrame) -> dict[str, NDArray[Any]]:
-    """Text becomes runs, with their values in JSON; ``end`` a width; and a missing number NaN."""
-    arrays = {}
+def to_members(table: pl.DataFrame) -> dict[str, Any]:
+    """A missing number becomes NaN."""
+    members: dict[str, Any] = {_COLUMNS: dict.fromkeys(table.columns)}
     for column in table:
         if column.dtype == pl.String:
-            offsets, values = chromosome_runs(column)
-            arrays[f"text:{column.name}"] = np.frombuffer(json.dumps(values).encode(), np.uint8)
-            arrays[f"runs:{column.name}"] = np.diff(offsets)
-        elif column.name == "end":
-            arrays["width:end"] = column.to_numpy() - arrays["column:start"]
+            offsets, members[_COLUMNS][column.name] = chromosome_runs(column)
+            array = np.repeat(np.arange(len(offsets) - 1, dtype=np.uint32), np.diff(offsets))
         else:
-            arrays[f"column:{column.name}"] = column.to_numpy()
-    return arrays
+            array = column.to_numpy()
+        members[_member_of(column.name)] = array
+    return members
 
 
-def from_arrays(arrays: Arrays) -> pl.DataFrame:
-    """The inverse of `to_arrays`. Arrays of other kinds are passed over."""
-    height, columns = len(arrays["column:log2"]), []
-    for key, array in arrays.items():
-        kind, _, name = key.partition(":")
-        if kind == "text":
-            values = pl.Series(name, json.loads(array.tobytes()), pl.String)
-            runs = arrays[f"runs:{name}"]
-            ensure(runs.max() <= height == runs.sum(), "its columns differ in length")
-            rows = np.repeat(np.arange(len(values), dtype=np.uint32), runs)
-            columns.append(values.gather(pl.Series(rows)))
-        elif kind == "width":
-            columns.append(pl.Series(name, array + arrays["column:start"].astype(np.int64)))
-        elif kind == "column":
+def from_members(members: Mapping[str, Any]) -> pl.DataFrame:
+    columns = []
+    for name, labels in members[_COLUMNS].items():
+        array = members[_member_of(name)]
+        if labels is None:
             wide = array.astype(np.float64 if array.dtype.kind == "f" else np.int64, copy=False)
             columns.append(pl.Series(name, wide, nan_to_null=True))
-    ensure(all(len(column) == height for column in columns), "its columns differ in length")
+        else:
+            indices = pl.Series(array.astype(np.uint32, casting="safe"))
+            columns.append(pl.Series(name, labels, pl.String).gather(indices))
+    ensure(len({len(column) for column in columns}) == 1, "its columns differ in length")
     return pl.DataFrame(columns)
+
+
+def _member_of(column: str) -> str:
+    return f"table/{quote(column, safe='')}.npy"

@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
+from rjacgh.data.genome import HUMAN_BUILDS
 from rjacgh.errors import InputError
-from rjacgh.genome import HUMAN_BUILDS
-from rjacgh.result import Fit
 from rjacgh.writers import bed, seg, tables, vcf
-from rjacgh.writers.common import Export, split_suffix
+from rjacgh.writers.common import Answers, Export, split_suffix
 
 __all__ = ["FORMATS", "write"]
 
-FORMATS: dict[str, Callable[[Iterable[Fit], Export], list[Path]]] = {
+FORMATS: dict[str, Callable[[Iterable[Answers], Export], list[Path]]] = {
     "seg": seg.write_seg,
     "gistic": seg.write_gistic,
     "cbioportal": seg.write_cbioportal,
@@ -30,7 +29,7 @@ _OTHER_SUFFIXES = {"bg": "bedgraph", "bdg": "bedgraph", "pq": "parquet"}
 
 
 def write(
-    fits: Iterable[Fit] | Mapping[str, Fit],
+    fits: Iterable[Answers] | Mapping[str, Answers],
     path: str | os.PathLike[str],
     *,
     format: str | None = None,

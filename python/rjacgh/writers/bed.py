@@ -6,16 +6,16 @@ from pathlib import Path
 
 import polars as pl
 
-from rjacgh.genome import chromosome_order
-from rjacgh.result import Fit
+from rjacgh._util import tsv
+from rjacgh.data.genome import chromosome_order
 from rjacgh.writers import common
-from rjacgh.writers.common import Chromosomes, Export, rounded
-from rjacgh.writers.output import save, tab_separated
+from rjacgh.writers.common import Answers, Chromosomes, Export, rounded
+from rjacgh.writers.output import save
 
 _PLACE = ("chrom", pl.col("start") - 1, "end")
 
 
-def write_bed(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_bed(fits: Iterable[Answers], export: Export) -> list[Path]:
     """Losses and gains, named ``SAMPLE:CALL`` and scored 1000 × the probability of the call."""
     chromosomes = Chromosomes()
     parts = [
@@ -28,18 +28,18 @@ def write_bed(fits: Iterable[Fit], export: Export) -> list[Path]:
         for _, _, rows in common.named_segments(fits, common.NOT_IN_WORD)
     ]
     order = chromosome_order(chromosomes.by_key.values())
-    save(export.path, [tab_separated(common.in_order(pl.concat(parts), order))])
+    save(export.path, [tsv.encode(common.in_order(pl.concat(parts), order), bare=True)])
     return [export.path]
 
 
-def write_bedgraph(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_bedgraph(fits: Iterable[Answers], export: Export) -> list[Path]:
     """The mean of each segment, or the posterior mean at each probe."""
     return _file_each(
-        fits, export, lambda rows: tab_separated(rows.select(*_PLACE, rounded("mean")))
+        fits, export, lambda rows: tsv.encode(rows.select(*_PLACE, rounded("mean")), bare=True)
     )
 
 
-def write_cns(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_cns(fits: Iterable[Answers], export: Export) -> list[Path]:
     """CNVkit's segments, followed by the three probabilities."""
 
     def text(rows: pl.DataFrame) -> bytes:
@@ -50,13 +50,13 @@ def write_cns(fits: Iterable[Fit], export: Export) -> list[Path]:
             pl.col("n_probes").alias("probes"),
             *map(rounded, ("p_loss", "p_normal", "p_gain")),
         )
-        return tab_separated(table.rename({"chrom": "chromosome"}), header=True)
+        return tsv.encode(table.rename({"chrom": "chromosome"}), header=True, bare=True)
 
     return _file_each(fits, export, text)
 
 
 def _file_each(
-    fits: Iterable[Fit], export: Export, text: Callable[[pl.DataFrame], bytes]
+    fits: Iterable[Answers], export: Export, text: Callable[[pl.DataFrame], bytes]
 ) -> list[Path]:
     """Write a format that holds one sample. Several samples get ``STEM.SAMPLE.SUFFIX`` each."""
     fits = iter(fits)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import polars as pl
 
-from rjacgh.genome import matching_keys
-from rjacgh.probes import distinct
-from rjacgh.result import Fit
+from rjacgh.data.genome import matching_keys
+from rjacgh.data.probes import distinct
+from rjacgh.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +19,20 @@ log = logging.getLogger(__name__)
 NOT_IN_CELL = r'[\x00-\x1f\x7f\x85\u2028\u2029"]'
 #: Anything but letters, digits and ``._-``.
 NOT_IN_WORD = r"[^\w.-]"
+
+
+class Answers(Protocol):
+    """What the formats ask of a fit."""
+
+    @property
+    def sample(self) -> str: ...
+    @property
+    def table(self) -> pl.DataFrame: ...
+    @property
+    def settings(self) -> Settings: ...
+    def probes(self) -> pl.DataFrame: ...
+    def segments(self) -> pl.DataFrame: ...
+    def breakpoints(self) -> pl.DataFrame: ...
 
 
 @dataclass(frozen=True)
@@ -83,7 +98,7 @@ def keys_of(chrom: pl.Series, build: str | None = None) -> dict[str, str]:
     return matching_keys(distinct(chrom), build)
 
 
-def intervals(fit: Fit, table: str = "segments") -> pl.DataFrame:
+def intervals(fit: Answers, table: str = "segments") -> pl.DataFrame:
     """The segments or probes that have a result, made to start at 1 or later and not to overlap.
 
     An interval ends before the next one starts. Of several with one start, each but the last
@@ -101,8 +116,8 @@ def intervals(fit: Fit, table: str = "segments") -> pl.DataFrame:
 
 
 def named_segments(
-    fits: Iterable[Fit], unsafe: str = NOT_IN_CELL
-) -> Iterator[tuple[Fit, str, pl.DataFrame]]:
+    fits: Iterable[Answers], unsafe: str = NOT_IN_CELL
+) -> Iterator[tuple[Answers, str, pl.DataFrame]]:
     """Each fit with its safe name and its `intervals`, whose column ``sample`` holds that name."""
     names = Names(unsafe)
     for fit in fits:

@@ -1,14 +1,11 @@
 """Output files: written whole or not at all, and compressed where the name ends in ``.gz``."""
 
-import io
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import polars as pl
-
-from rjacgh.atomic import replacing
+from rjacgh._util.atomic import replacing
 
 _BGZF_BLOCK = 0xFF00
 _BGZF_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"
@@ -18,15 +15,6 @@ def save(path: Path, chunks: Iterable[bytes]) -> None:
     """Write the chunks as they come."""
     with replacing(path) as partial, partial.open("wb") as stream:
         stream.writelines(_bgzf(chunks) if path.suffix.lower() == ".gz" else chunks)
-
-
-def tab_separated(frame: pl.DataFrame, header: bool = False) -> bytes:
-    """Rows as text. Nothing is quoted: genome tools would take the quotes as part of a name."""
-    buffer = io.BytesIO()
-    frame.write_csv(
-        buffer, separator="\t", include_header=header, quote_style="never", null_value="NA"
-    )
-    return buffer.getvalue()
 
 
 def _bgzf(chunks: Iterable[bytes]) -> Iterator[bytes]:

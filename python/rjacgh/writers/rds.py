@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rjacgh.cells import as_series
+from rjacgh.data.cells import as_series
 from rjacgh.errors import InputError
 from rjacgh.writers.output import save
 

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import polars as pl
 
-from rjacgh.columns import listed
-from rjacgh.errors import InputError
-from rjacgh.genome import CHROMOSOME_LENGTHS, HUMAN_BUILDS
-from rjacgh.result import Fit
-from rjacgh.writers.common import Chromosomes, Export, keys_of, named_segments, rounded
-from rjacgh.writers.output import save, tab_separated
+from rjacgh._util import tsv
+from rjacgh.data.genome import CHROMOSOME_LENGTHS, HUMAN_BUILDS
+from rjacgh.errors import InputError, listed
+from rjacgh.writers.common import Answers, Chromosomes, Export, keys_of, named_segments, rounded
+from rjacgh.writers.output import save
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ _COLUMNS = ("sample", "chrom", "start", "end", "n_probes", rounded("mean"))
 _NOT_IN_ID = r"[^A-Za-z0-9._-]"
 
 
-def write_seg(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_seg(fits: Iterable[Answers], export: Export) -> list[Path]:
     """DNAcopy's six columns, 1-based, with every segment."""
 
     def chunks() -> Iterator[bytes]:
@@ -29,13 +28,13 @@ def write_seg(fits: Iterable[Fit], export: Export) -> list[Path]:
         chromosomes = Chromosomes()
         for _, _, rows in named_segments(fits):
             rows = rows.with_columns(chromosomes.respell(rows["chrom"]))
-            yield tab_separated(rows.select(_COLUMNS))
+            yield tsv.encode(rows.select(_COLUMNS), bare=True)
 
     save(export.path, chunks())
     return [export.path]
 
 
-def write_gistic(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_gistic(fits: Iterable[Answers], export: Export) -> list[Path]:
     """Segments on numbered chromosomes, and markers at the probes and the segments' ends."""
     markers: list[pl.DataFrame] = []
     left_out: set[str] = set()
@@ -62,7 +61,7 @@ def write_gistic(fits: Iterable[Fit], export: Export) -> list[Path]:
             if len(markers) > 100:
                 markers[:] = [pl.concat(markers).unique()]
             any_negative |= (rows["mean"] < 0).any()
-            yield tab_separated(rows.select(_COLUMNS))
+            yield tsv.encode(rows.select(_COLUMNS), bare=True)
         if not any_negative:
             log.warning("no segment has a negative mean, so GISTIC2 will not take them for logs")
 
@@ -73,11 +72,11 @@ def write_gistic(fits: Iterable[Fit], export: Export) -> list[Path]:
     table = places.select(
         Marker=pl.format("{}:{}", "chrom", "start"), Chromosome="chrom", Position="start"
     )
-    save(path := export.beside("markers", ".txt"), [tab_separated(table, header=True)])
+    save(path := export.beside("markers", ".txt"), [tsv.encode(table, header=True, bare=True)])
     return [export.path, path]
 
 
-def write_cbioportal(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_cbioportal(fits: Iterable[Answers], export: Export) -> list[Path]:
     """Segments, 0-based, on 1-22, X and Y within the build's lengths; and their meta file."""
     if not re.fullmatch(r"[\w-]+", export.study, re.ASCII):
         raise InputError(f"study takes letters, digits, _ and -, but is {export.study!r}.")
@@ -103,7 +102,9 @@ def write_cbioportal(fits: Iterable[Fit], export: Export) -> list[Path]:
     if beyond := rows.filter(pl.col("end") > length(build)).height:
         log.warning("cut or left out %d segments that pass the ends of %s", beyond, build)
     rows = rows.with_columns(pl.col("start") - 1, pl.min_horizontal("end", length(build)))
-    save(export.path, [_HEADER, tab_separated(rows.filter(pl.col("start") < pl.col("end")))])
+    save(
+        export.path, [_HEADER, tsv.encode(rows.filter(pl.col("start") < pl.col("end")), bare=True)]
+    )
     meta = {
         "cancer_study_identifier": export.study,
         "genetic_alteration_type": "COPY_NUMBER_ALTERATION",

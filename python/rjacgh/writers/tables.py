@@ -3,19 +3,20 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
-from rjacgh.atomic import replacing
-from rjacgh.result import Fit
-from rjacgh.writers.common import Export
+from rjacgh._util.atomic import replacing
+from rjacgh.posterior import Posterior
+from rjacgh.writers.common import Answers, Export
 from rjacgh.writers.rds import write_rds
 
 _SCHEMA_VERSION = "1"
 _ROWS_IN_MEMORY = 2_000_000
 
 
-def write_parquet(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_parquet(fits: Iterable[Answers], export: Export) -> list[Path]:
     """Large cohorts pass through temporary files, so that memory does not grow with them."""
     metadata = {
         "rjacgh.table": export.table,
@@ -43,20 +44,20 @@ def write_parquet(fits: Iterable[Fit], export: Export) -> list[Path]:
     return [export.path]
 
 
-def write_data_frame(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_data_frame(fits: Iterable[Answers], export: Export) -> list[Path]:
     """One data frame, which R will hold in memory just as this does."""
     write_rds(pl.concat(_tables(fits, export.table), how="diagonal_relaxed"), export.path)
     return [export.path]
 
 
-def write_r_package_object(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_r_package_object(fits: Iterable[Answers], export: Export) -> list[Path]:
     """An object of the R package's class ``RJaCGH``."""
-    from rjacgh.compat.export import write_r_object
+    from rjacgh.writers.r_object import write_r_object
 
-    return write_r_object(list(fits), export.path)
+    return write_r_object(cast("list[Posterior]", list(fits)), export.path)
 
 
-def _tables(fits: Iterable[Fit], table: str) -> Iterator[pl.DataFrame]:
+def _tables(fits: Iterable[Answers], table: str) -> Iterator[pl.DataFrame]:
     for fit in fits:
         rows = fit.segments() if table == "segments" else fit.probes()
         yield rows.cast({pl.Enum: pl.String, pl.Categorical: pl.String})

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from rjacgh.genome import CHROMOSOME_LENGTHS, chromosome_order
-from rjacgh.result import Fit
+from rjacgh.data.genome import CHROMOSOME_LENGTHS, chromosome_order
 from rjacgh.writers import common
-from rjacgh.writers.common import Export, rounded
+from rjacgh.writers.common import Answers, Export, rounded
 from rjacgh.writers.output import save
 
 #: Section 1.4.7 bars these from the names of contigs; the colon would spoil region queries.
@@ -44,27 +43,27 @@ _FORMAT = {
 }
 
 
-def write_vcf(fits: Iterable[Fit], export: Export) -> list[Path]:
+def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
     """Each record is one sample's call, and is missing (``.``) in the other samples."""
     chromosomes = common.Chromosomes(_NOT_IN_CONTIG)
     samples: list[str] = []
-    parts, reach = [], dict[str, int]()
+    parts, furthest = [], dict[str, int]()
     for fit, name, rows in common.named_segments(fits):
         rows = _with_edges(rows, fit.breakpoints())
         rows = rows.with_columns(chromosomes.respell(rows["chrom"]))
         for chrom, end in zip(rows["chrom"], rows["end"], strict=True):
-            reach[chrom] = max(reach.get(chrom, 0), end)
+            furthest[chrom] = max(furthest.get(chrom, 0), end)
         calls = common.altered(rows)
         parts.append(_records(calls).with_columns(column=pl.lit(len(samples))))
         samples.append(name)
-    order = chromosome_order(reach)
+    order = chromosome_order(furthest)
     known = CHROMOSOME_LENGTHS.get(export.build or "", {})
     lengths = {name: known.get(key, 0) for key, name in chromosomes.by_key.items()}
 
     def chunks() -> Iterator[bytes]:
         yield b"##fileformat=VCFv4.4\n##source=rjacgh\n"
         for name in order:
-            length = f",length={lengths[name]}" if lengths[name] >= reach[name] else ""
+            length = f",length={lengths[name]}" if lengths[name] >= furthest[name] else ""
             yield f"##contig=<ID={name}{length}>\n".encode()
         fixed = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
         yield "\t".join([_DECLARATIONS + fixed, *samples]).encode() + b"\n"

@@ -6,14 +6,14 @@ use rayon::prelude::*;
 use rjacgh_core::cohort::association::Pair;
 use rjacgh_core::cohort::prec;
 use rjacgh_core::cohort::shifts::{self, Track};
-use rjacgh_core::cohort::stretches::{self, Stretch};
+use rjacgh_core::cohort::stretches::{self, WeightedRun};
 use rjacgh_core::mcmc::stream;
 
 use crate::convert::{Array, PathsArg, raise};
 use crate::sampling::pool;
 
 type Out<'py, T> = Bound<'py, PyArray1<T>>;
-type Stretches<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, f64>);
+type WeightedRuns<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, f64>);
 
 fn column<'py, R, T: numpy::Element>(
     py: Python<'py>,
@@ -23,7 +23,7 @@ fn column<'py, R, T: numpy::Element>(
     PyArray1::from_iter(py, rows.iter().map(field))
 }
 
-fn columns<'py>(py: Python<'py>, all: &[Stretch]) -> Stretches<'py> {
+fn columns<'py>(py: Python<'py>, all: &[WeightedRun]) -> WeightedRuns<'py> {
     (column(py, all, |s| s.start), column(py, all, |s| s.end), column(py, all, |s| s.weight))
 }
 
@@ -32,7 +32,7 @@ fn distinct_stretches<'py>(
     draws: PathsArg,
     values: Array<'py, f64>,
     breaks: Array<u32>,
-) -> PyResult<Stretches<'py>> {
+) -> PyResult<WeightedRuns<'py>> {
     let (py, paths, values, breaks) =
         (values.py(), draws.view()?, values.as_slice()?, breaks.as_slice()?);
     Ok(columns(py, &py.detach(|| stretches::distinct(&paths, values, breaks))))
@@ -72,10 +72,10 @@ fn probable_runs<'py>(
     weights: Array<f64>,
     p: f64,
     overlap: bool,
-) -> PyResult<Stretches<'py>> {
+) -> PyResult<WeightedRuns<'py>> {
     let rows = starts.as_slice()?.iter().zip(ends.as_slice()?).zip(weights.as_slice()?);
     let mut all: Vec<_> =
-        rows.map(|((&start, &end), &weight)| Stretch { start, end, weight }).collect();
+        rows.map(|((&start, &end), &weight)| WeightedRun { start, end, weight }).collect();
     all.sort_by_key(|stretch| stretch.start);
     Ok(columns(starts.py(), &prec::probable_runs(&all, p, overlap)))
 }

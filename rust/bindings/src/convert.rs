@@ -3,11 +3,11 @@
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
-use rjacgh_core::draws::Paths;
+use rjacgh_core::data::draws::{Paths, States};
+use rjacgh_core::data::observations::Observations;
 use rjacgh_core::error::Error;
-use rjacgh_core::labels::Rule;
-use rjacgh_core::observations::Observations;
-use rjacgh_core::threshold;
+use rjacgh_core::posterior::band::Band;
+use rjacgh_core::posterior::interpretation::Rule;
 
 pyo3::import_exception!(rjacgh.errors, InputError);
 
@@ -20,9 +20,9 @@ pub fn raise(error: Error) -> PyErr {
     }
 }
 
-/// The attributes of a `rjacgh.layout.Layout`.
+/// The attributes of a `rjacgh.models.base.Observations`, which a `Signal` has too.
 #[derive(FromPyObject)]
-pub struct LayoutArg<'py> {
+pub struct ObservationsArg<'py> {
     values: Array<'py, f64>,
     weights: Option<Array<'py, f64>>,
     gaps: Array<'py, f64>,
@@ -30,7 +30,7 @@ pub struct LayoutArg<'py> {
     autosomal: Array<'py, bool>,
 }
 
-impl LayoutArg<'_> {
+impl ObservationsArg<'_> {
     pub fn view(&self) -> PyResult<Observations<'_>> {
         Ok(Observations {
             values: self.values.as_slice()?,
@@ -42,7 +42,7 @@ impl LayoutArg<'_> {
     }
 }
 
-/// The paths of a `rjacgh.draws.Draws`.
+/// The paths of a `rjacgh.models.Draws`.
 #[derive(FromPyObject)]
 pub struct PathsArg<'py> {
     run_offsets: Array<'py, u64>,
@@ -60,18 +60,50 @@ impl PathsArg<'_> {
     }
 }
 
-/// The labelling options of a `rjacgh.settings.Settings`.
+/// The state table of a `rjacgh.models.Draws`.
 #[derive(FromPyObject)]
+pub struct StatesArg<'py> {
+    state_offsets: Array<'py, u32>,
+    levels: Array<'py, f64>,
+    sds: Array<'py, f64>,
+}
+
+impl StatesArg<'_> {
+    pub fn view(&self) -> PyResult<States<'_>> {
+        Ok(States {
+            offsets: self.state_offsets.as_slice()?,
+            levels: self.levels.as_slice()?,
+            sds: self.sds.as_slice()?,
+        })
+    }
+}
+
+/// How a `rjacgh.models.Model` makes calls.
+#[derive(FromPyObject, Clone, Copy)]
 pub struct RuleArg {
-    model: String,
+    settings: CallingArg,
+    min_shift: Option<f64>,
+    band: Option<(f64, f64, bool, (f64, f64))>,
+}
+
+#[derive(FromPyObject, Clone, Copy)]
+struct CallingArg {
     baseline: Option<f64>,
     min_shift: Option<f64>,
+    relative: bool,
+    purity: Option<f64>,
+    ploidy: Option<f64>,
 }
 
 impl From<RuleArg> for Rule {
-    fn from(rule: RuleArg) -> Self {
-        // Only the default model keeps its levels apart, without which a low threshold is unsafe.
-        let fixed = (rule.model != "robust").then_some(threshold::WAVY);
-        Self { baseline: rule.baseline, min_shift: rule.min_shift.or(fixed) }
+    fn from(model: RuleArg) -> Self {
+        let CallingArg { baseline, min_shift, relative, purity, ploidy } = model.settings;
+        let band = model.band.map(|(centre, window, single_state, limits)| Band {
+            centre,
+            window,
+            single_state,
+            limits,
+        });
+        Self { baseline, min_shift: min_shift.or(model.min_shift), relative, purity, ploidy, band }
     }
 }

@@ -8,12 +8,14 @@ mod paper;
 mod queries;
 mod robust;
 mod sampling;
+mod scale;
 mod summaries;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     sampling::register(module)?;
+    scale::register(module)?;
     summaries::register(module)?;
     robust::register(module)?;
     paper::register(module)?;

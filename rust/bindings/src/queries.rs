@@ -1,45 +1,56 @@
-//! Bindings of `rjacgh_core::queries`.
+//! Bindings of the questions about whole paths.
 
 use std::collections::HashMap;
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use rjacgh_core::queries::bridge::{Stretch, Transitions};
-use rjacgh_core::queries::regions::Region;
-use rjacgh_core::queries::{self, Posterior, breakpoints, regions};
+use rjacgh_core::posterior::bridge::{Transitions, Unprobed};
+use rjacgh_core::posterior::regions::Region;
+use rjacgh_core::posterior::{self, LabelledPaths, breakpoints, regions};
 
-use crate::convert::{Array, PathsArg};
+use crate::convert::{Array, PathsArg, StatesArg};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 type Columns<'py> = HashMap<&'static str, Floats<'py>>;
 
-/// The attributes of a `rjacgh.queries.posterior.Posterior`.
+/// The attributes of a `rjacgh.posterior.Posterior`.
 #[derive(FromPyObject)]
 struct PosteriorArg<'py> {
-    draws: PathsArg<'py>,
-    levels: Array<'py, f64>,
+    #[pyo3(attribute("draws"))]
+    paths: PathsArg<'py>,
+    #[pyo3(attribute("draws"))]
+    states: StatesArg<'py>,
+    interpretation: LabelsArg<'py>,
+    signal: OffsetsArg<'py>,
+}
+
+#[derive(FromPyObject)]
+struct LabelsArg<'py> {
     loss: Array<'py, f64>,
     gain: Array<'py, f64>,
+}
+
+#[derive(FromPyObject)]
+struct OffsetsArg<'py> {
     offsets: Array<'py, u32>,
-    min_step: f64,
 }
 
 impl PosteriorArg<'_> {
-    fn view(&self) -> PyResult<Posterior<'_>> {
-        Ok(Posterior {
-            paths: self.draws.view()?,
-            levels: self.levels.as_slice()?,
-            loss: self.loss.as_slice()?,
-            gain: self.gain.as_slice()?,
-            offsets: self.offsets.as_slice()?,
-            min_step: self.min_step,
+    fn view(&self, min_step: f64) -> PyResult<LabelledPaths<'_>> {
+        Ok(LabelledPaths {
+            paths: self.paths.view()?,
+            levels: self.states.view()?.levels,
+            loss: self.interpretation.loss.as_slice()?,
+            gain: self.interpretation.gain.as_slice()?,
+            offsets: self.signal.offsets.as_slice()?,
+            min_step,
         })
     }
 }
 
-/// The attributes of a `rjacgh.queries.locate.Places`.
+/// The attributes of a `rjacgh.posterior.locate.Located`.
 #[derive(FromPyObject)]
-struct PlacesArg<'py> {
+struct LocatedArg<'py> {
     chromosome: Array<'py, i64>,
     first: Array<'py, i64>,
     last: Array<'py, i64>,
@@ -50,7 +61,7 @@ struct PlacesArg<'py> {
     after: Array<'py, f64>,
 }
 
-impl PlacesArg<'_> {
+impl LocatedArg<'_> {
     fn regions(&self) -> Vec<Region> {
         let [chromosome, first, last] =
             [&self.chromosome, &self.first, &self.last].map(|column| column.as_array());
@@ -61,7 +72,7 @@ impl PlacesArg<'_> {
             chromosome: chromosome[i] as usize,
             probes: first[i] as usize..last[i] as usize,
             flanks: [flank_before[i], flank_after[i]],
-            stretch: Stretch { before: before[i], length: length[i], after: after[i] },
+            stretch: Unprobed { before: before[i], length: length[i], after: after[i] },
         };
         (0..first.len()).map(region).collect()
     }
@@ -79,38 +90,46 @@ fn columns<'py, const N: usize>(
 #[pyfunction]
 fn summarise_regions<'py>(
     posterior: PosteriorArg,
-    transitions: (Array<u32>, Array<f64>, Option<Array<f64>>),
-    places: PlacesArg,
-    reach: Array<'py, f64>,
+    min_step: f64,
+    transitions: (Array<f64>, Option<Array<f64>>),
+    located: LocatedArg,
+    size_before: Array<'py, f64>,
     min_fraction: f64,
 ) -> PyResult<Columns<'py>> {
     let transitions = Transitions {
-        state_offsets: transitions.0.as_slice()?,
-        parameters: transitions.1.as_slice()?,
-        rates: transitions.2.as_ref().map(Array::as_slice).transpose()?,
+        state_offsets: posterior.states.view()?.offsets,
+        parameters: transitions.0.as_slice()?,
+        rates: transitions.1.as_ref().map(Array::as_slice).transpose()?,
     };
-    let (py, posterior, places, reach) =
-        (reach.py(), posterior.view()?, places.regions(), reach.as_slice()?);
-    let rows =
-        py.detach(|| regions::summarise(&posterior, &transitions, &places, reach, min_fraction));
+    let (py, posterior, located, size_before) =
+        (size_before.py(), posterior.view(min_step)?, located.regions(), size_before.as_slice()?);
+    let rows = py.detach(|| {
+        regions::summarise(&posterior, &transitions, &located, size_before, min_fraction)
+    });
     Ok(columns(py, regions::COLUMNS, &rows))
 }
 
 #[pyfunction]
 fn find_breakpoints<'py>(
     posterior: PosteriorArg,
+    min_step: f64,
     variances: Array<'py, f64>,
     min_probability: f64,
     credibility: f64,
 ) -> PyResult<Columns<'py>> {
-    let (py, posterior, variances) = (variances.py(), posterior.view()?, variances.as_slice()?);
+    let (py, posterior, variances) =
+        (variances.py(), posterior.view(min_step)?, variances.as_slice()?);
     let rows = py.detach(|| breakpoints::find(&posterior, variances, min_probability, credibility));
     Ok(columns(py, breakpoints::COLUMNS, &rows))
 }
 
 #[pyfunction]
-fn lone_probes<'py>(py: Python<'py>, posterior: PosteriorArg) -> PyResult<Floats<'py>> {
-    let posterior = posterior.view()?;
+fn lone_probes<'py>(
+    py: Python<'py>,
+    posterior: PosteriorArg,
+    min_step: f64,
+) -> PyResult<Floats<'py>> {
+    let posterior = posterior.view(min_step)?;
     Ok(py.detach(|| posterior.lone_probes()).into_pyarray(py))
 }
 
@@ -118,9 +137,9 @@ fn lone_probes<'py>(py: Python<'py>, posterior: PosteriorArg) -> PyResult<Floats
 fn totals<'py>(
     draws: PathsArg,
     values: Array<'py, f64>,
-    reach: Array<f64>,
+    size_before: Array<f64>,
 ) -> PyResult<Floats<'py>> {
-    let sums = queries::totals(&draws.view()?, values.as_slice()?, reach.as_slice()?);
+    let sums = posterior::totals(&draws.view()?, values.as_slice()?, size_before.as_slice()?);
     Ok(sums.into_pyarray(values.py()))
 }
 

@@ -5,12 +5,12 @@ use pyo3::types::PyDict;
 use rjacgh_core::robust::given::{Given, log_likelihood};
 use rjacgh_core::robust::{Options, Robust};
 
-use crate::convert::{Array, LayoutArg, raise};
-use crate::sampling::{Job, level, sample};
+use crate::convert::{Array, ObservationsArg, raise};
+use crate::sampling::{Job, isa, sample};
 
 #[pyfunction]
-fn sample_robust<'py>(job: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
-    let settings = job.getattr("settings")?;
+fn sample_robust<'py>(job: Job<'py>) -> PyResult<Bound<'py, PyDict>> {
+    let settings = job.0.getattr("settings")?;
     let priors = settings.getattr("priors")?;
     let number = |name| priors.getattr(name)?.extract();
     let options = Options {
@@ -24,12 +24,12 @@ fn sample_robust<'py>(job: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
         max_correlation: number("max_correlation")?,
         redraws: number("redraws")?,
     };
-    let (_, level) = level()?;
-    sample(&job.extract::<Job>()?, |data, _| Robust::new(data, &options, level))
+    let (_, isa) = isa()?;
+    sample(&job, |data, _| Robust::new(data, &options, isa))
 }
 
 #[pyfunction]
-fn robust_log_likelihood(layout: LayoutArg, model: &Bound<'_, PyAny>) -> PyResult<f64> {
+fn robust_log_likelihood(data: ObservationsArg, model: &Bound<'_, PyAny>) -> PyResult<f64> {
     let numbers =
         |name| model.getattr(name)?.extract::<Array<f64>>().map(|array| array.as_array().to_vec());
     let number = |name| model.getattr(name)?.extract();
@@ -42,8 +42,8 @@ fn robust_log_likelihood(layout: LayoutArg, model: &Bound<'_, PyAny>) -> PyResul
         reach: number("reach")?,
         outlier_rate: number("outlier_rate")?,
     };
-    let (data, (_, level)) = (layout.view()?, level()?);
-    model.py().detach(|| log_likelihood(&data, &given, level)).map_err(raise)
+    let (data, (_, isa)) = (data.view()?, isa()?);
+    model.py().detach(|| log_likelihood(&data, &given, isa)).map_err(raise)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -7,26 +7,21 @@ use std::time::Duration;
 use numpy::IntoPyArray;
 use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{IntoPyDict, PyDict};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use rjacgh_core::chain::Model;
+use rjacgh_core::data::observations::Observations;
 use rjacgh_core::error::Result;
-use rjacgh_core::observations::Observations;
-use rjacgh_core::run::{Monitor, Schedule, run};
-use rjacgh_core::simd::{self, Level};
+use rjacgh_core::mcmc::chain::{Model, Priors};
+use rjacgh_core::mcmc::monitor::Monitor;
+use rjacgh_core::mcmc::run::{Schedule, run};
+use rjacgh_core::simd::{self, Isa};
 
-use crate::convert::{InputError, LayoutArg, RuleArg, raise};
+use crate::convert::{InputError, ObservationsArg, RuleArg, raise};
 
 const POLL: Duration = Duration::from_millis(100);
 
-/// The attributes of a `rjacgh._engine.Job`: all that a run needs but its model.
-#[derive(FromPyObject)]
-pub struct Job<'py> {
-    layout: LayoutArg<'py>,
-    settings: Bound<'py, PyAny>,
-    threads: Option<usize>,
-    progress: Option<Py<PyAny>>,
-}
+/// A `rjacgh.models.Model`, its observations, the number of threads, and what to tell of progress.
+pub type Job<'py> = (Bound<'py, PyAny>, ObservationsArg<'py>, Option<usize>, Option<Py<PyAny>>);
 
 #[derive(FromPyObject)]
 struct ScheduleArg {
@@ -38,7 +33,7 @@ struct ScheduleArg {
 }
 
 /// The instruction set to use: the best, unless `RJACGH_SIMD` names another.
-pub fn level() -> PyResult<(&'static str, Level)> {
+pub fn isa() -> PyResult<(&'static str, Isa)> {
     let levels = simd::levels();
     let Ok(wanted) = std::env::var("RJACGH_SIMD") else { return Ok(levels[0]) };
     levels.into_iter().find(|(name, _)| *name == wanted).ok_or_else(|| {
@@ -66,23 +61,24 @@ pub fn pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
     Ok(pool)
 }
 
-/// Samples the model that `build` makes, and returns the fields of a `rjacgh.draws.Draws`.
+/// Samples the model that `build` makes, and returns the fields of a `rjacgh.models.Draws`.
 pub fn sample<'py, M: Model>(
-    job: &Job<'py>,
+    (model, data, threads, progress): &Job<'py>,
     build: impl Fn(&Observations, &Monitor) -> Result<M> + Sync + Send,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let py = job.settings.py();
-    let ScheduleArg { seed, chains, burn_in, draws, scope } = job.settings.extract()?;
+    let py = model.py();
+    let ScheduleArg { seed, chains, burn_in, draws, scope } =
+        model.getattr("settings")?.extract()?;
     let schedule = Schedule { seed, chains, burn_in, draws };
-    let rule = job.settings.extract::<RuleArg>()?.into();
-    let (data, pool, progress) = (job.layout.view()?, pool(job.threads)?, &job.progress);
+    let rule = model.extract::<RuleArg>()?.into();
+    let (data, pool) = (data.view()?, pool(*threads)?);
     let monitor = Monitor::default();
     let poll = |py: Python| {
         py.check_signals()?;
         let counts = (monitor.done.load(Relaxed), monitor.planned.load(Relaxed));
         progress.as_ref().map_or(Ok(()), |report| report.call1(py, counts).map(drop))
     };
-    let posterior = py.detach(|| {
+    let sampled = py.detach(|| {
         pool.in_place_scope(|tasks| {
             let (sender, receiver) = mpsc::channel();
             let (data, monitor, by_chromosome) = (&data, &monitor, scope == "chromosome");
@@ -102,7 +98,7 @@ pub fn sample<'py, M: Model>(
         })
     })?;
 
-    let (fields, draws) = (PyDict::new(py), posterior.draws);
+    let (fields, draws) = (PyDict::new(py), sampled.draws);
     fields.set_item("run_offsets", draws.run_offsets.into_pyarray(py))?;
     fields.set_item("run_ends", draws.run_ends.into_pyarray(py))?;
     fields.set_item("run_states", draws.run_states.into_pyarray(py))?;
@@ -111,12 +107,22 @@ pub fn sample<'py, M: Model>(
     fields.set_item("sds", draws.sds.into_pyarray(py))?;
     fields.set_item("transition", draws.transition.into_pyarray(py))?;
     fields.set_item("scalars", draws.scalars.into_pyarray(py))?;
-    fields.set_item("outliers", posterior.outliers.into_pyarray(py))?;
-    fields.set_item("scalar_names", posterior.scalar_names)?;
+    fields.set_item("outliers", sampled.outliers.into_pyarray(py))?;
+    fields.set_item("scalar_names", sampled.scalar_names)?;
     fields.set_item("n_chains", chains)?;
-    fields.set_item("sweeps", posterior.sweeps)?;
-    fields.set_item("converged", posterior.converged)?;
+    fields.set_item("sweeps", sampled.sweeps)?;
+    fields.set_item("converged", sampled.converged)?;
+    let priors = sampled.priors.into_iter().map(|priors| priors_by_name(py, priors));
+    fields.set_item("priors", priors.collect::<PyResult<Vec<_>>>()?)?;
     Ok(fields)
+}
+
+fn priors_by_name(py: Python, priors: Priors) -> PyResult<Bound<PyDict>> {
+    let by_name = priors.numbers.into_py_dict(py)?;
+    if !priors.k.is_empty() {
+        by_name.set_item("k", priors.k)?;
+    }
+    Ok(by_name)
 }
 
 /// The cores that this process may use, given its CPU affinity and container quota.
@@ -132,7 +138,7 @@ fn simd_levels() -> Vec<&'static str> {
 
 #[pyfunction]
 fn simd_level() -> PyResult<&'static str> {
-    Ok(level()?.0)
+    Ok(isa()?.0)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

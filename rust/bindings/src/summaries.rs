@@ -1,18 +1,25 @@
-//! Bindings of the summaries that every fit needs: averages, the baseline, segments, diagnostics.
+//! Bindings of the summaries that every fit needs: averages, the interpretation, segments, diagnostics.
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use rjacgh_core::labels::{Anchor, Labelling};
-use rjacgh_core::{diagnostics, segments};
+use pyo3::types::PyDict;
+use rjacgh_core::mcmc::convergence;
+use rjacgh_core::posterior::baseline::Anchor;
+use rjacgh_core::posterior::interpretation::{Interpretation, Rule};
+use rjacgh_core::posterior::{self, segments};
 
-use crate::convert::{Array, LayoutArg, PathsArg, RuleArg, raise};
+use crate::convert::{Array, ObservationsArg, PathsArg, RuleArg, StatesArg, raise};
 use crate::sampling::pool;
 
 type Out<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pyfunction]
-fn check_paths(draws: PathsArg, n_probes: usize, n_states: usize) -> PyResult<()> {
-    draws.view()?.check(n_probes, n_states).map_err(raise)
+fn check_paths(draws: &Bound<'_, PyAny>, offsets: Vec<u32>) -> PyResult<()> {
+    let (paths, states) = (draws.extract::<PathsArg>()?, draws.extract::<StatesArg>()?);
+    let (paths, states) = (paths.view()?, states.view()?);
+    let n_probes = offsets.last().map_or(0, |&end| end as usize);
+    paths.check(n_probes, states.levels.len()).map_err(raise)?;
+    paths.check_parts(&states, &offsets).map_err(raise)
 }
 
 #[pyfunction]
@@ -37,26 +44,38 @@ fn occupancy<'py>(
     Ok(held.into_pyarray(offsets.py()))
 }
 
-/// Baseline, threshold, whether the baseline is ambiguous, and each peak's level and share.
-type Labelled = (f64, f64, bool, Vec<(f64, f64)>);
-
+/// The fields of a `rjacgh.posterior.interpretation.Interpretation`.
 #[pyfunction]
-fn labelling(
-    draws: PathsArg,
-    levels: Array<f64>,
-    layout: LayoutArg,
-    rule: RuleArg,
-    free: bool,
-) -> PyResult<Labelled> {
-    let (py, paths, levels, data) =
-        (levels.py(), draws.view()?, levels.as_slice()?, layout.view()?);
-    let found = py.detach(|| {
-        let mut anchor = Anchor::new(&data);
-        anchor.free |= free;
-        Labelling::new(&paths, levels, &data, &anchor, &rule.into())
-    });
-    let peaks = found.peaks.iter().map(|peak| (peak.level, peak.share)).collect();
-    Ok((found.baseline, found.min_shift, found.ambiguous, peaks))
+fn interpret<'py>(
+    draws: &Bound<'py, PyAny>,
+    model: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let data: ObservationsArg = model.getattr("signal")?.extract()?;
+    let mut rule = Rule::from(model.extract::<RuleArg>()?);
+    rule.min_shift = rule.min_shift.or(draws.getattr("min_shift")?.extract()?);
+    let (paths, states) = (draws.extract::<PathsArg>()?, draws.extract::<StatesArg>()?);
+    let (py, paths, states, data) = (draws.py(), paths.view()?, states.view()?, data.view()?);
+    let found =
+        py.detach(|| Interpretation::new(&paths, &states, &data, &Anchor::new(&data), &rule));
+    let fields = PyDict::new(py);
+    fields.set_item("baseline", found.baseline)?;
+    fields.set_item("ambiguous", found.ambiguous)?;
+    fields.set_item("min_shift", found.min_shift)?;
+    fields.set_item("diploid", found.diploid)?;
+    fields.set_item("purity", found.purity)?;
+    fields.set_item("loss", found.loss.into_pyarray(py))?;
+    fields.set_item("gain", found.gain.into_pyarray(py))?;
+    Ok(fields)
+}
+
+/// 0 for a loss, 1 for normal and 2 for a gain.
+#[pyfunction]
+fn likeliest<'py>(loss: Array<'py, f64>, gain: Array<f64>) -> Out<'py, u8> {
+    let pairs = loss.as_array().into_iter().zip(gain.as_array());
+    PyArray1::from_iter(
+        loss.py(),
+        pairs.map(|(&loss, &gain)| posterior::likeliest(loss, gain) as u8),
+    )
 }
 
 #[pyfunction]
@@ -82,21 +101,22 @@ fn segment_starts<'py>(
 #[pyfunction]
 fn rhat_and_ess(trace: Array<f64>, chains: usize) -> PyResult<(f64, f64)> {
     let trace = trace.as_slice()?;
-    Ok((diagnostics::rhat(trace, chains), diagnostics::ess(trace, chains)))
+    Ok((convergence::rhat(trace, chains), convergence::ess(trace, chains)))
 }
 
 #[pyfunction]
 fn disagreement(draws: PathsArg, loss: Array<f64>, gain: Array<f64>) -> PyResult<f64> {
     let (py, paths, loss, gain) = (loss.py(), draws.view()?, loss.as_slice()?, gain.as_slice()?);
     let pool = pool(Some(1))?;
-    Ok(py.detach(|| pool.install(|| diagnostics::disagreement(&paths, loss, gain, 0.0))))
+    Ok(py.detach(|| pool.install(|| convergence::disagreement(&paths, loss, gain, 0.0))))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(check_paths, module)?)?;
     module.add_function(wrap_pyfunction!(average, module)?)?;
     module.add_function(wrap_pyfunction!(occupancy, module)?)?;
-    module.add_function(wrap_pyfunction!(labelling, module)?)?;
+    module.add_function(wrap_pyfunction!(interpret, module)?)?;
+    module.add_function(wrap_pyfunction!(likeliest, module)?)?;
     module.add_function(wrap_pyfunction!(segment_starts, module)?)?;
     module.add_function(wrap_pyfunction!(rhat_and_ess, module)?)?;
     module.add_function(wrap_pyfunction!(disagreement, module)?)

@@ -1,14 +1,15 @@
 //! The choice of instruction set, and the vector functions that `fearless_simd` lacks.
 //!
 //! Kernels are generic over the vector type, are marked `#[inline(always)]`, and are entered through
-//! `fearless_simd::dispatch!` with a [`Level`].
+//! `fearless_simd::dispatch!` with an [`Isa`].
 
-pub use fearless_simd::Level;
+/// An instruction set. In this crate a *level* is a log2 ratio.
+pub use fearless_simd::Level as Isa;
 use fearless_simd::prelude::*;
 
 /// The instruction sets that this CPU runs, by name, the best first.
-pub fn levels() -> Vec<(&'static str, Level)> {
-    let best = Level::new();
+pub fn levels() -> Vec<(&'static str, Isa)> {
+    let best = Isa::new();
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     let found = [
         best.as_avx512().map(|simd| ("avx512", simd.level())),
@@ -19,7 +20,7 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     let found = [best.as_neon().map(|simd| ("neon", simd.level()))];
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
     let found = [None];
-    found.into_iter().flatten().chain([("portable", Level::baseline())]).collect()
+    found.into_iter().flatten().chain([("portable", Isa::baseline())]).collect()
 }
 
 /// A vector of `f32` lanes, of any width.
@@ -51,13 +52,13 @@ mod tests {
 
     #[test]
     fn exp2_matches_the_scalar_function_at_every_level() {
-        for (name, level) in levels() {
+        for (name, isa) in levels() {
             for x in (-7_900..12_500).map(|i| i as f32 / 100.0) {
-                let got = dispatch!(level, simd => exp2(simd, f32x8::splat(simd, x))[0]);
+                let got = dispatch!(isa, simd => exp2(simd, f32x8::splat(simd, x))[0]);
                 assert!((got / x.exp2() - 1.0).abs() < 4e-7, "{name}: 2^{x} gave {got}");
             }
             for x in [-81.0, -1e30, f32::NEG_INFINITY] {
-                assert_eq!(dispatch!(level, simd => exp2(simd, f32x8::splat(simd, x))[0]), 0.0);
+                assert_eq!(dispatch!(isa, simd => exp2(simd, f32x8::splat(simd, x))[0]), 0.0);
             }
         }
     }

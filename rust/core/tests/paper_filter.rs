@@ -1,14 +1,14 @@
 //! The vector kernels against enumeration of all paths, and against a scalar recursion.
 
 use rand::RngExt;
-use rjacgh_core::draws::Run;
+use rjacgh_core::data::draws::Run;
+use rjacgh_core::data::observations::Observations;
 use rjacgh_core::mcmc::{Rng, log_normal_density, normal, stream, uniform};
-use rjacgh_core::observations::Observations;
-use rjacgh_core::paper::filter::Hmm;
-use rjacgh_core::paper::lanes::{Lanes, Real};
-use rjacgh_core::paper::params::Params;
-use rjacgh_core::paper::target::stretches;
-use rjacgh_core::simd::{Level, levels};
+use rjacgh_core::models::paper::filter::Hmm;
+use rjacgh_core::models::paper::lanes::{Lanes, Real};
+use rjacgh_core::models::paper::params::Params;
+use rjacgh_core::models::paper::target::stretches;
+use rjacgh_core::simd::{Isa, levels};
 
 /// Random parameters and probes, with weights, missing values and up to two chromosomes.
 struct Case {
@@ -22,7 +22,7 @@ struct Case {
 impl Case {
     /// With `sticky`, states are alike and seldom left, so the filter never forgets its start.
     fn new(k: usize, n: usize, sticky: bool, rng: &mut Rng) -> Self {
-        let (spread, least, reach) = if sticky { (0.02, 15.0, 0.1) } else { (1.0, 0.0, 1.0) };
+        let (spread, least, widest) = if sticky { (0.02, 15.0, 0.1) } else { (1.0, 0.0, 1.0) };
         let mut numbers =
             |count, f: &dyn Fn(&mut Rng) -> f64| (0..count).map(|_| f(rng)).collect::<Vec<_>>();
         let mut params = Params {
@@ -34,17 +34,17 @@ impl Case {
         let mut values = numbers(n, &|rng| if uniform(rng) < 0.2 { f64::NAN } else { normal(rng) });
         values[0] = 0.5;
         let weights = numbers(n, &|rng| 0.5 + uniform(rng));
-        let gaps = numbers(n, &|rng| reach * uniform(rng));
+        let gaps = numbers(n, &|rng| widest * uniform(rng));
         let mut offsets = vec![0, if sticky { 0 } else { rng.random_range(0..n as u32) }, n as u32];
         offsets.dedup();
         Self { params, values, weights, gaps, offsets }
     }
 
-    fn with<R: Real, T>(&self, level: Level, read: impl FnOnce(Hmm<R>) -> T) -> T {
+    fn with<R: Real, T>(&self, isa: Isa, read: impl FnOnce(Hmm<R>) -> T) -> T {
         let (values, gaps, offsets) = (&self.values, &self.gaps, &self.offsets);
         let data =
             Observations { values, weights: Some(&self.weights), gaps, offsets, autosomal: &[] };
-        read(Hmm { level, lanes: &Lanes::new(&data), params: &self.params, initial: None })
+        read(Hmm { isa, lanes: &Lanes::new(&data), params: &self.params, initial: None })
     }
 
     /// ln of the chance of going from i to j, and of emitting probe t there.
@@ -93,9 +93,8 @@ fn compare(case: &Case, sum: f64, best: f64) {
         (hmm.log_likelihood(), hmm.viterbi())
     }
     let single = 2e-3 + 2e-6 * case.values.len() as f64;
-    for (name, level) in levels() {
-        let found =
-            [(case.with(level, read::<f64>), 1e-9), (case.with(level, read::<f32>), single)];
+    for (name, isa) in levels() {
+        let found = [(case.with(isa, read::<f64>), 1e-9), (case.with(isa, read::<f32>), single)];
         for ((log_likelihood, path), tolerance) in found {
             assert!(
                 (log_likelihood - sum).abs() < tolerance,
@@ -138,7 +137,7 @@ fn drawn_paths_follow_their_posterior() {
     const DRAWS: f64 = 40_000.0;
     let mut rng = stream(3, 0, 0);
     let case = Case::new(3, 4, false, &mut rng);
-    let drawn: Vec<_> = case.with(Level::new(), |hmm: Hmm<f32>| {
+    let drawn: Vec<_> = case.with(Isa::new(), |hmm: Hmm<f32>| {
         (0..DRAWS as usize).map(|_| states(&hmm.draw_path(&mut rng).1)).collect()
     });
     for path in case.paths() {

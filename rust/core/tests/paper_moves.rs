@@ -4,16 +4,18 @@
 //! that use the data get data simulated from that draw, and must still end in the prior (Geweke 2004).
 
 use rand::RngExt;
+use rjacgh_core::data::observations::Observations;
 use rjacgh_core::mcmc::{Rng, accept, stream};
-use rjacgh_core::observations::Observations;
-use rjacgh_core::paper::gibbs;
-use rjacgh_core::paper::moves::{BLOCKS, Block, Proposal, birth_or_death, split_or_combine, walk};
-use rjacgh_core::paper::params::Params;
-use rjacgh_core::paper::pilot::Pilot;
-use rjacgh_core::paper::prior::{Prior, Variance};
-use rjacgh_core::paper::simulate::simulate;
-use rjacgh_core::paper::target::Target;
-use rjacgh_core::simd::Level;
+use rjacgh_core::models::paper::gibbs;
+use rjacgh_core::models::paper::moves::{
+    BLOCKS, Block, Proposal, birth_or_death, split_or_combine, walk,
+};
+use rjacgh_core::models::paper::params::Params;
+use rjacgh_core::models::paper::pilot::Pilot;
+use rjacgh_core::models::paper::prior::{Prior, Variance};
+use rjacgh_core::models::paper::simulate::simulate;
+use rjacgh_core::models::paper::target::Target;
+use rjacgh_core::simd::Isa;
 
 const REPLICATES: usize = 4_000;
 /// In standard errors, for the largest of some ten statistics.
@@ -123,7 +125,7 @@ fn split_and_combine_keep_the_prior() {
 fn target(values: &[f64], gaps: &[f64], prior: &Prior) -> Target {
     let offsets = &[0, values.len() as u32];
     let data = Observations { values, weights: None, gaps, offsets, autosomal: &[true] };
-    Target::new(&data, prior.clone(), Level::new())
+    Target::new(&data, prior.clone(), Isa::new())
 }
 
 #[test]
@@ -143,7 +145,7 @@ fn jumps_between_modes_keep_the_prior() {
 fn simulated(params: &Params, prior: &Prior, rng: &mut Rng) -> Target {
     let gaps: Vec<f64> = (0..40).map(|t| f64::from(t % 5) / 4.0).collect();
     let first = rng.random_range(0..params.k());
-    target(&simulate(Level::new(), params, first, &gaps[1..], rng).1, &gaps, prior)
+    target(&simulate(Isa::new(), params, first, &gaps[1..], rng).1, &gaps, prior)
 }
 
 #[test]

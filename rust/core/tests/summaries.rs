@@ -1,15 +1,19 @@
 //! From draws to answers: paths, the baseline, segments, and the slice step.
 
-use rjacgh_core::draws::{Draw, Draws, Paths, Run};
-use rjacgh_core::labels::{Anchor, Labelling, Rule};
+use rjacgh_core::data::draws::{Draw, Draws, Paths, Run};
+use rjacgh_core::data::observations::Observations;
 use rjacgh_core::mcmc::{Rng, exponential, slice, stream};
-use rjacgh_core::observations::Observations;
-use rjacgh_core::segments::{Profile, starts};
+use rjacgh_core::posterior::band::Band;
+use rjacgh_core::posterior::baseline::Anchor;
+use rjacgh_core::posterior::interpretation::{Interpretation, Rule};
+use rjacgh_core::posterior::segments::{Profile, starts};
+use rjacgh_core::posterior::{Call, likeliest};
 
 /// A draw from the end and the level of each run, with a state for each run.
 fn draw(runs: &[(u32, f64)]) -> Draw {
     Draw {
         levels: runs.iter().map(|run| run.1).collect(),
+        sds: vec![0.1; runs.len()],
         runs: (0..).zip(runs).map(|(state, &(end, _))| Run { end, state }).collect(),
         ..Draw::default()
     }
@@ -51,8 +55,17 @@ fn malformed_paths_are_refused() {
     assert!(Paths { states: &[0, 1], ..good }.check(5, 3).is_err());
 }
 
-/// The labelling of chromosomes of ten probes, each at one level. The last `sex` are not autosomes.
-fn label(levels: &[f64], sex: usize, rule: Rule) -> Labelling {
+#[test]
+fn runs_must_keep_to_their_chromosome_and_their_draw() {
+    let mut draws = two_draws();
+    assert!(draws.paths().check_parts(&draws.states(), &[0, 3, 5]).is_ok());
+    assert!(draws.paths().check_parts(&draws.states(), &[0, 2, 5]).is_err());
+    draws.run_states[0] = 3;
+    assert!(draws.paths().check_parts(&draws.states(), &[0, 3, 5]).is_err());
+}
+
+/// The interpretation of chromosomes of ten probes, each at one level. The last `sex` are not autosomes.
+fn label(levels: &[f64], sex: usize, rule: Rule) -> Interpretation {
     let values: Vec<f64> = levels.iter().flat_map(|&level| [level; 10]).collect();
     let offsets: Vec<u32> = (0..=levels.len() as u32).map(|i| 10 * i).collect();
     let autosomal: Vec<bool> = (0..levels.len()).map(|i| i + sex < levels.len()).collect();
@@ -65,31 +78,29 @@ fn label(levels: &[f64], sex: usize, rule: Rule) -> Labelling {
     };
     let runs: Vec<_> = offsets[1..].iter().copied().zip(levels.iter().copied()).collect();
     let draws = Draws::gather([[draw(&runs)]]);
-    Labelling::new(&draws.paths(), &draws.levels, &data, &Anchor::new(&data), &rule)
+    Interpretation::new(&draws.paths(), &draws.states(), &data, &Anchor::new(&data), &rule)
 }
 
-fn assert_baseline(labelling: &Labelling, expected: f64) {
-    assert!((labelling.baseline - expected).abs() < 2e-3, "{labelling:?}");
+fn assert_baseline(found: &Interpretation, expected: f64) {
+    assert!((found.baseline - expected).abs() < 2e-3, "{found:?}");
 }
 
 #[test]
 fn an_offset_moves_the_baseline_and_no_call() {
     for offset in [0.0, 0.37, -3.0] {
         let levels = [0.0, 0.0, 0.6, 0.0, -1.0, 0.0, 0.0].map(|level| level + offset);
-        let labelling = label(&levels, 0, Rule::default());
-        assert_baseline(&labelling, offset);
-        assert!(!labelling.ambiguous);
-        assert_eq!(labelling.peaks.len(), 3);
-        assert_eq!(labelling.altered(&levels, 1.0), [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0]);
-        assert_eq!(labelling.altered(&levels, -1.0), [0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
+        let found = label(&levels, 0, Rule::default());
+        assert_baseline(&found, offset);
+        assert!(!found.ambiguous);
+        assert_eq!(found.gain, [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0]);
+        assert_eq!(found.loss, [0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
     }
 }
 
 #[test]
 fn near_duplicate_levels_are_pooled() {
-    let labelling = label(&[0.16, 0.24, 0.16, 0.24, 0.16, 0.24], 0, Rule::default());
-    assert_eq!(labelling.peaks.len(), 1);
-    assert_baseline(&labelling, 0.2);
+    let found = label(&[0.16, 0.24, 0.16, 0.24, 0.16, 0.24], 0, Rule::default());
+    assert_baseline(&found, 0.2);
 }
 
 #[test]
@@ -107,9 +118,37 @@ fn a_few_chromosomes_keep_the_baseline_near_zero() {
 fn a_rival_level_is_reported_unless_the_user_has_chosen() {
     let levels = [&[0.0; 5][..], &[0.5; 4]].concat();
     assert!(label(&levels, 0, Rule::default()).ambiguous);
-    let chosen = label(&levels, 0, Rule { baseline: Some(0.5), min_shift: Some(0.3) });
+    let chosen =
+        label(&levels, 0, Rule { baseline: Some(0.5), min_shift: Some(0.3), ..Rule::default() });
     assert!(!chosen.ambiguous);
-    assert_eq!(chosen.altered(&[0.0, 0.25, 0.5], -1.0), [1.0, 0.0, 0.0]);
+    assert_eq!(chosen.loss, [&[1.0; 5][..], &[0.0; 4]].concat());
+}
+
+#[test]
+fn a_ploidy_moves_the_baseline_to_two_copies() {
+    let copies = [3.0, 3.0, 3.0, 3.0, 2.0, 4.0];
+    let levels = copies.map(|copies: f64| (0.8 * copies / 2.0 + 0.2).log2() - 0.5);
+    let found = label(&levels, 0, Rule { ploidy: Some(3.0), purity: Some(0.8), ..Rule::default() });
+    assert_baseline(&found, -0.5);
+    assert_eq!((found.diploid, found.purity), (found.baseline, Some(0.8)));
+    assert_eq!(found.gain, [1.0, 1.0, 1.0, 1.0, 0.0, 1.0]);
+}
+
+#[test]
+fn a_band_labels_by_the_tails_of_each_state() {
+    // A band of no width cuts a state that lies one sd above it at 16%.
+    let band = Band { centre: 0.2, window: 0.0, single_state: false, limits: (-5.0, 10.0) };
+    let with = |band| label(&[0.2, 0.3], 0, Rule { band: Some(band), ..Rule::default() });
+    let found = with(band);
+    assert_eq!((found.baseline, found.loss[0], found.gain[0]), (0.2, 0.5, 0.5));
+    assert!((found.loss[1] - 0.158_655).abs() < 1e-6);
+    assert_eq!(with(Band { single_state: true, ..band }).gain[1], 1.0);
+}
+
+#[test]
+fn normal_wins_a_tie_and_then_loss() {
+    let calls = [(0.5, 0.0), (0.0, 0.5), (0.5, 0.5), (0.3, 0.4)].map(|(a, b)| likeliest(a, b));
+    assert_eq!(calls, [Call::Normal, Call::Normal, Call::Loss, Call::Gain]);
 }
 
 /// The segments of stretches of ten probes at these levels.

@@ -1,11 +1,11 @@
 //! Probabilistic regions of common alteration (Rueda and Díaz-Uriarte 2009): pREC-A and pREC-S.
 //!
-//! The probability of a run of loci is the weight of the [`Stretch`]es that contain it.
+//! The probability of a run of loci is the weight of the [`WeightedRun`]s that contain it.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::stretches::Stretch;
+use super::stretches::WeightedRun;
 use crate::error::{Result, ensure};
 
 /// Sums of weights are rounded, so a probability this far under its threshold still reaches it.
@@ -16,7 +16,7 @@ const MAX_MEMBERS: usize = 50_000_000;
 ///
 /// With `overlap`, these are all the runs that cannot be widened. Without, they are pREC-A's:
 /// scanning from the left, each is extended as far as it goes, and the next starts after it.
-pub fn probable_runs(stretches: &[Stretch], p: f64, overlap: bool) -> Vec<Stretch> {
+pub fn probable_runs(stretches: &[WeightedRun], p: f64, overlap: bool) -> Vec<WeightedRun> {
     let n = stretches.iter().map(|stretch| stretch.end).max().unwrap_or(0);
     let least = (p - SLACK).max(SLACK);
     let mut waiting = stretches.iter().peekable();
@@ -38,7 +38,7 @@ pub fn probable_runs(stretches: &[Stretch], p: f64, overlap: bool) -> Vec<Stretc
             let mut last = None;
             while end < n && mass >= least {
                 end += 1;
-                last = Some(Stretch { start, end, weight: mass.min(1.0) });
+                last = Some(WeightedRun { start, end, weight: mass.min(1.0) });
                 mass -= ending[end as usize];
             }
             runs.extend(last);
@@ -63,14 +63,14 @@ pub struct Shared {
 pub fn shared_runs(runs: &[(u32, u32, u32)], min_samples: usize) -> Result<Shared> {
     let n_samples = runs.iter().map(|run| run.2 as usize + 1).max().unwrap_or(0);
     // How far each sample reaches from the current start, and the samples in order of that.
-    let (mut reach, mut furthest) = (vec![0; n_samples], BTreeSet::new());
+    let (mut last_end, mut furthest) = (vec![0; n_samples], BTreeSet::new());
     let mut shared = Shared::default();
     for begun in runs.chunk_by(|a, b| a.0 == b.0) {
         let start = begun[0].0;
         // A run cannot be widened to the left if it ends in what one of its samples has just won.
         let mut won = Vec::new();
         for &(_, end, sample) in begun {
-            let before = std::mem::replace(&mut reach[sample as usize], end);
+            let before = std::mem::replace(&mut last_end[sample as usize], end);
             furthest.remove(&(Reverse(before), sample));
             furthest.insert((Reverse(end), sample));
             won.push(before + 1..=end);

@@ -4,11 +4,11 @@
 //! *stretches*, such that the least value over any run of probes is the weight of the stretches
 //! that contain the run. With values of 0 and 1 they are the path's altered stretches.
 
-use crate::draws::Paths;
+use crate::data::draws::Paths;
 
 /// The probes from `start` up to but not including `end`.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Stretch {
+pub struct WeightedRun {
     pub start: u32,
     pub end: u32,
     pub weight: f64,
@@ -17,7 +17,7 @@ pub struct Stretch {
 /// Visits the stretches of all draws, each weighted by its draw's share.
 ///
 /// No stretch crosses one of the `breaks`, which rise from 0 to the number of probes.
-fn slice(paths: &Paths, values: &[f64], breaks: &[u32], mut visit: impl FnMut(Stretch)) {
+fn slice(paths: &Paths, values: &[f64], breaks: &[u32], mut visit: impl FnMut(WeightedRun)) {
     let share = 1.0 / paths.n_draws() as f64;
     // Where each layer that is still open began, and the height of its top.
     let mut open: Vec<(u32, f64)> = Vec::new();
@@ -25,7 +25,7 @@ fn slice(paths: &Paths, values: &[f64], breaks: &[u32], mut visit: impl FnMut(St
         let mut from = at;
         while let Some((start, top)) = open.pop_if(|layer| layer.1 > height) {
             let bottom = open.last().map_or(0.0, |layer| layer.1).max(height);
-            visit(Stretch { start, end: at, weight: (top - bottom) * share });
+            visit(WeightedRun { start, end: at, weight: (top - bottom) * share });
             from = start;
         }
         if height > open.last().map_or(0.0, |layer| layer.1) {
@@ -47,7 +47,7 @@ fn slice(paths: &Paths, values: &[f64], breaks: &[u32], mut visit: impl FnMut(St
 }
 
 /// The distinct stretches of all draws, in order of start, with their weights added up.
-pub fn distinct(paths: &Paths, values: &[f64], breaks: &[u32]) -> Vec<Stretch> {
+pub fn distinct(paths: &Paths, values: &[f64], breaks: &[u32]) -> Vec<WeightedRun> {
     let mut all = Vec::new();
     slice(paths, values, breaks, |stretch| all.push(stretch));
     all.sort_unstable_by_key(|stretch| u64::from(stretch.start) << 32 | u64::from(stretch.end));
@@ -77,7 +77,7 @@ pub fn focal_average(
     let mut border = vec![false; paths.n_probes() + 1];
     offsets.iter().for_each(|&at| border[at as usize] = true);
     let mut steps = vec![0.0; border.len()];
-    slice(paths, values, offsets, |Stretch { start, end, weight }| {
+    slice(paths, values, offsets, |WeightedRun { start, end, weight }| {
         let (start, end) = (start as usize, end as usize);
         let scale = [1.0, AT_END, 0.0][usize::from(border[start]) + usize::from(border[end])];
         if ((ends[end - 1] - starts[start] + 1) as f64) <= scale * limit {

@@ -2,7 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::observations::{Observations, median};
+use crate::data::observations::Observations;
+use crate::data::scale::median;
 
 /// Values are limited to this range about the median, so that sentinels widen no prior.
 pub const VALUE_RANGE: (f64, f64) = (-5.0, 10.0);

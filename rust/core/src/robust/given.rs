@@ -5,9 +5,9 @@ use super::data::Data;
 use super::filter::{Filter, Kernel};
 use super::params::{Correlation, MAX_STATES, Params, State};
 use super::sums::Prefix;
+use crate::data::observations::Observations;
 use crate::error::{Result, ensure};
-use crate::observations::Observations;
-use crate::simd::Level;
+use fearless_simd::Level;
 
 /// Parameters on the scale of the data, with distances in the unit of its gaps.
 #[derive(Debug, Clone)]

@@ -34,12 +34,12 @@ use sums::{Prefix, Sums};
 use update::Totals;
 use windows::Windows;
 
-use crate::chain::{Model, Pace};
-use crate::draws::Draw;
+use crate::data::draws::Draw;
+use crate::data::observations::Observations;
 use crate::error::Result;
+use crate::mcmc::chain::{Model, Pace};
 use crate::mcmc::{Rng, accept};
-use crate::observations::Observations;
-use crate::simd::Level;
+use fearless_simd::Level;
 
 /// Sweeps between aimed jumps, between updates of the spreads and λ, and between those of φ, which
 /// read every probe.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::data::{Data, START};
 use super::sums::{Prefix, Residual, Sums};
-use crate::draws::Run;
+use crate::data::draws::Run;
 
 #[derive(Debug, Clone, Default)]
 pub struct Path {

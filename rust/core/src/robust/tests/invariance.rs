@@ -13,7 +13,7 @@ use super::super::{Robust, Walker};
 use super::simulate::{self, World, features};
 use super::twin::Twin;
 use super::{CAUGHT, Input, Mean, TOLERANCE, fixed_priors, worst};
-use crate::chain::Model;
+use crate::mcmc::chain::Model;
 use crate::mcmc::{Rng, accept, stream};
 
 type Features = Vec<(&'static str, f64)>;

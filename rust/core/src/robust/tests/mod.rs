@@ -13,8 +13,8 @@ mod twin;
 use super::data::Data;
 use super::params::{Correlation, Params, State};
 use super::{Options, Robust};
-use crate::observations::Observations;
-use crate::simd::Level;
+use crate::data::observations::Observations;
+use fearless_simd::Level;
 
 /// An error of more standard errors than this fails a test.
 const TOLERANCE: f64 = 4.5;

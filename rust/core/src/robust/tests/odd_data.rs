@@ -2,10 +2,10 @@
 
 use super::super::Options;
 use super::Input;
-use crate::chain::Chain;
-use crate::draws::Draws;
+use crate::data::draws::Draws;
+use crate::mcmc::chain::Chain;
+use crate::mcmc::monitor::Monitor;
 use crate::mcmc::{normal, stream};
-use crate::run::Monitor;
 
 const N: usize = 300;
 

@@ -6,9 +6,9 @@ use super::super::params::Params;
 use super::super::sums::Prefix;
 use super::twin::{self, Event, Twin};
 use super::{CAUGHT, Input, Mean, TOLERANCE, fixed_priors, params_at, worst};
-use crate::chain::Model;
+use crate::mcmc::chain::Model;
 use crate::mcmc::stream;
-use crate::simd::Level;
+use fearless_simd::Level;
 
 const CHANCES: [f32; 7] = [0.5, 0.25, 0.5, 0.125, 0.25, 0.75, 0.25];
 const LEVELS: [f64; 2] = [-0.1, 0.4];

@@ -4,9 +4,9 @@ use super::super::{Robust, Walker};
 use super::simulate::{self, World, features};
 use super::twin::Twin;
 use super::{Input, Mean, TOLERANCE, fixed_priors, worst};
-use crate::chain::{Chain, Model};
+use crate::mcmc::chain::{Chain, Model};
+use crate::mcmc::monitor::Monitor;
 use crate::mcmc::{Rng, stream, uniform};
-use crate::run::Monitor;
 
 fn burnt_in(model: &Robust, rng: Rng) -> Walker {
     Chain::burn_in(model, rng, 100, &Monitor::default()).unwrap().state

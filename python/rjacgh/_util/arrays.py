@@ -1,0 +1,44 @@
+"""Array types, and records of arrays that can be saved."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Indices = NDArray[np.uint32]
+Codes = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+
+#: The half-width of a 95% interval, in standard errors.
+Z95 = 1.959964
+
+
+class Record:
+    """The base of a frozen dataclass. Its arrays are read-only, and its caches are not pickled."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # type: ignore[attr-defined]
+
+
+def stored(dtype: type, per: str | None = None, *, optional: bool = False) -> Any:
+    """A field of a `Record` that a saved fit holds as an array.
+
+    It has an item ``per`` "row", "probe", "draw", "state" or "run", which loading checks. An
+    ``optional`` one is None in a fit that lacks it.
+    """
+    default: Any = None if optional else dataclasses.MISSING
+    return dataclasses.field(default=default, metadata={"dtype": dtype, "per": per})
+
+
+def run_lengths(labels: Mask | Codes) -> NDArray[np.intp]:
+    """For each item, the length of the run of equal items that it is in."""
+    lengths = np.diff(np.flatnonzero(labels[1:] != labels[:-1]) + 1, prepend=0, append=len(labels))
+    return np.repeat(lengths, lengths)

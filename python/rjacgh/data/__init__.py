@@ -1,0 +1,1 @@
+"""Chromosomes, columns, the probes table and intervals: plain data, and no model."""

@@ -1,0 +1,380 @@
+"""The probes table: made from frames, arrays and lists, checked, and put in genome order."""
+
+import logging
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rjacgh._util.arrays import Floats, Ints
+from rjacgh._util.frames import take
+from rjacgh.data import cells, columns
+from rjacgh.data.genome import chromosome_key, chromosome_order
+from rjacgh.errors import InputError, listed
+
+log = logging.getLogger(__name__)
+Runs = tuple[Ints, list[str]]
+
+MAX_PROBES = 100_000_000  #: per sample
+MAX_SAMPLES = 1_000_000  #: per table
+MAX_ROWS = 2_000_000_000  #: probes × samples per table
+#: The log2 ratio that stands for a ratio of 0, as in CNVkit.
+EMPTY_BIN = -20.0
+DEFAULT_SAMPLE = "sample"
+NOT_RATIOS = (
+    "Read counts and depths are not ratios: give a normal sample to divide by, with normal= "
+    "(--normal)."
+)
+_FLOAT = re.compile(r"\d\d?(\.\d+)?([eE]\+0\d)?")
+
+
+def to_probes(
+    data: Any,
+    *,
+    chrom: Any = None,
+    pos: Any = None,
+    start: Any = None,
+    end: Any = None,
+    weight: Any = None,
+    sample: Any = None,
+    covariates: Sequence[str] | Mapping[str, Any] = (),
+) -> pl.DataFrame:
+    """Make the probes table from a frame, an array or a list of log2 ratios.
+
+    The arguments are those of `rjacgh.fit`. A frame may be long or wide, and an array may be probes
+    × samples; ``sample`` may also name a column, each row, or each column of an array.
+
+    The table has ``sample chrom start end log2``, then any of ``probe weight gc`` and the
+    covariates, in input order. NaN and +inf become null, and -inf `EMPTY_BIN`. Rows without a place
+    are dropped, with a logged warning.
+    """
+    table = as_frame(data)
+    is_frame = table is not None
+    if table is None:
+        table, sample = _values_frame(data, sample)
+    if isinstance(covariates, Mapping):
+        table = table.with_columns(_per_row(n, v, table) for n, v in covariates.items())
+    if isinstance(chrom, int) or (
+        isinstance(chrom, str) and not is_frame and chrom not in table.columns
+    ):
+        chrom = _repeated("chrom", str(chrom), table.height)
+    name = None
+    if isinstance(sample, str) and not (
+        sample in table.columns and not table[sample].dtype.is_float()
+    ):
+        name, sample = sample, None
+    options = {"chrom": chrom, "pos": pos, "start": start, "end": end, "weight": weight}
+    given = {}
+    for role, value in (options | {"sample": sample}).items():
+        if isinstance(value, str):
+            given[role] = value
+        elif value is not None:
+            table, given[role] = table.with_columns(_per_row(role, value, table)), role
+    kept = [covariates] if isinstance(covariates, str) else list(covariates)
+    roles, values = find_columns(table, given, kept)
+    probes = assemble(table, roles, values, kept, name or DEFAULT_SAMPLE)
+    return probes if name is None else pick_sample(probes, name)
+
+
+def in_genome_order(probes: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+    """Sort one sample's probes by chromosome and start, with ties in input order.
+
+    Also returns the row at which each chromosome starts, followed by the number of rows.
+    """
+    offsets, names = chromosome_runs(probes["chrom"])
+    order = chromosome_order(names)
+    starts = probes["start"].to_numpy()
+    if names == order:
+        backward = starts[1:] < starts[:-1]
+        backward[offsets[1:-1] - 1] = False
+        if not backward.any():
+            return probes, offsets
+    rank = {name: i for i, name in enumerate(order)}
+    ranks = np.repeat(np.array([rank[name] for name in names], np.int32), np.diff(offsets))
+    ordered = take(probes, np.lexsort((starts, ranks)))
+    return ordered, np.concatenate([[0], np.bincount(ranks).cumsum()])
+
+
+def as_frame(data: Any) -> pl.DataFrame | None:
+    """A polars or pandas frame, or a mapping of columns, as a polars frame; otherwise None."""
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    if isinstance(data, pl.DataFrame):
+        return data
+    if hasattr(data, "reset_index") and any(n and columns.role(str(n)) for n in data.index.names):
+        data = data.reset_index(
+            drop=any(n in getattr(data, "columns", ()) for n in data.index.names)
+        )
+    if not (isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2)):
+        return None
+    found = [cells.as_series(str(name), values) for name, values in data.items()]
+    if len({column.name for column in found}) < len(found):
+        raise InputError(f"Column names repeat among {listed(c.name for c in found)}.")
+    if len({len(column) for column in found}) > 1:
+        lengths = ", ".join(f"'{column.name}' has {len(column):,}" for column in found)
+        raise InputError(f"The columns differ in length: {lengths} values.")
+    return pl.DataFrame(found)
+
+
+def find_columns(
+    table: pl.DataFrame, given: Mapping[str, str], covariates: Sequence[str] = ()
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The column for each role and, if the table is wide, for each sample."""
+    roles = columns.find_roles(table.columns, given)
+    if "log2" in roles:
+        if "sample" not in roles and _id_is_sample(table, roles):
+            roles["sample"] = roles.pop("probe")
+        return roles, {}
+    taken = [*roles.values(), *(columns.find_column(table.columns, c) for c in covariates)]
+    values = columns.sample_columns(table, taken)
+    unnamed = [name for name in values.values() if columns.is_value(name)]
+    if not values and "sample" in roles and cells.is_numeric(table[roles["sample"]]):
+        lone = roles.pop("sample")  # A wide table whose only sample is called "sample".
+        return roles, {lone: lone}
+    if "sample" in roles:
+        unnamed = unnamed or list(values.values())
+    if len(unnamed) == 1 and ("sample" in roles or len(values) == 1):
+        return roles | {"log2": unnamed[0]}, {}
+    if not values or "sample" in roles:
+        raise InputError(
+            f"cannot tell which column holds the log2 ratios, among {listed(table.columns)}"
+            ". Name it 'log2', or give each sample a column of numbers."
+        )
+    return roles, values
+
+
+def assemble(
+    table: pl.DataFrame,
+    roles: Mapping[str, str],
+    values: Mapping[str, str],
+    covariates: Sequence[str] = (),
+    name: str = DEFAULT_SAMPLE,
+    source: str = "probes",
+) -> pl.DataFrame:
+    """Check and convert the columns that `find_columns` found, and stack those of a wide table."""
+    height = table.height
+    if height == 0:
+        raise InputError("there are no probes: the table has no rows.")
+    _check_size(height if "sample" not in roles else 0, len(values), height * max(len(values), 1))
+    chrom = table[roles["chrom"]] if "chrom" in roles else _repeated("chrom", "1", height)
+    chrom, spellings = _relabelled(chrom, _chromosome_name)
+    place = [chrom.alias("chrom"), *_span(table, roles)]
+    extras = [cells.text(table[roles["probe"]]).alias("probe")] if "probe" in roles else []
+    numeric = {role: roles[role] for role in ("weight", "gc") if role in roles}
+    for covariate in covariates:
+        if covariate in ("sample", "chrom", "start", "end", "log2", "probe"):
+            raise InputError(f"'{covariate}' cannot be a covariate; copy it under another name.")
+        if covariate not in numeric:
+            numeric[covariate] = columns.find_column(table.columns, covariate)
+    extras += [_finite(table[column]).alias(role) for role, column in numeric.items()]
+    if "weight" in roles:
+        _check_weights(table[roles["weight"]])
+    if "sample" in roles:
+        samples = [(_sample_names(table[roles["sample"]]), roles["log2"])]
+    else:
+        named = (values or {name: roles["log2"]}).items()
+        samples = [(_repeated("sample", label, height), column) for label, column in named]
+    stacked: list[pl.Series] = []
+    for label, column in samples:
+        part = [label, *place, _finite(table[column], EMPTY_BIN).alias("log2"), *extras]
+        if stacked:
+            for whole, piece in zip(stacked, part, strict=True):
+                whole.append(piece)
+        else:
+            stacked = [piece.clone() for piece in part]
+    probes = pl.DataFrame(stacked)
+    if any(column.has_nulls() for column in place):
+        placed = ~(cells.nulls(place[0]) | cells.nulls(place[1]))
+        if not placed.any():
+            raise InputError("no row has both a chromosome and a position.")
+        dropped = height - placed.sum()
+        log.warning("%s: dropped %d rows without a chromosome or position", source, dropped)
+        probes = take(probes, np.flatnonzero(np.tile(placed, len(samples))))
+    return _one_spelling(probes, spellings)
+
+
+def log2_of(ratios: Floats) -> Floats:
+    """The log2 of linear ratios, of which 0 is an empty bin."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(ratios == 0, EMPTY_BIN, np.log2(ratios))
+
+
+def distinct(column: pl.Series) -> list[str]:
+    """The distinct labels of a column, in order of appearance; quick where they come in runs."""
+    labels = []
+    for chunk in column.get_chunks():  # Comparing across chunks would copy them.
+        heads = chunk[_run_starts(chunk)]
+        labels += (heads.unique(maintain_order=True) if len(heads) > 1000 else heads).to_list()
+    return [label for label in dict.fromkeys(labels) if label is not None]
+
+
+def pick_sample(probes: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Keep the sample called ``name``; a lone sample is given that name."""
+    names = distinct(probes["sample"])
+    if len(names) == 1:
+        return probes.with_columns(_repeated("sample", name, probes.height))
+    if name not in names:
+        raise InputError(f"there is no sample '{name}' among {listed(names)}.")
+    return take(probes, np.flatnonzero((probes["sample"] == name).to_numpy()))
+
+
+def only_sample(probes: pl.DataFrame, advice: str = "") -> str:
+    """The name of the sample, in a table that must hold just one."""
+    names = distinct(probes["sample"])
+    if len(names) > 1:
+        raise InputError(
+            f"The data hold {len(names):,} samples ({listed(names)}). Choose one with "
+            f"sample={advice}."
+        )
+    return names[0]
+
+
+def _values_frame(data: Any, sample: Any) -> tuple[pl.DataFrame, Any]:
+    """Values as a frame, and what is left of ``sample`` once it has named a matrix's columns."""
+    if isinstance(data, str | bytes) or not hasattr(data, "__len__"):
+        raise InputError(
+            f"Expected a table or an array of log2 ratios, not {type(data).__name__}. "
+            "To fit a file, read it with rjacgh.read(path)."
+        )
+    shape = getattr(data, "shape", None)
+    if shape != ():
+        _check_size(len(data), 1, len(data))
+    if shape is None:
+        data = np.array(data, dtype=object)
+    if len(data.shape) != 2:
+        return cells.as_series("log2", data).to_frame(), sample
+    _check_size(data.shape[0], data.shape[1], data.size)
+    names = [f"{DEFAULT_SAMPLE}{i + 1}" for i in range(data.shape[1])]
+    if sample is not None and not isinstance(sample, str):
+        names, sample = [str(name) for name in sample], None
+        if not len(names) == len(set(names)) == data.shape[1]:
+            raise InputError(f"'sample' needs a distinct name for each of {data.shape[1]} columns.")
+    return pl.DataFrame(
+        [cells.numbers(cells.as_series(name, data[:, i])) for i, name in enumerate(names)]
+    ), sample
+
+
+def _per_row(name: str, values: Any, table: pl.DataFrame) -> pl.Series:
+    column = cells.as_series(name, values)
+    if len(column) != table.height:
+        raise InputError(
+            f"'{name}' has {len(column):,} values, but there are {table.height:,} log2 ratios. "
+            "The lengths must be equal."
+        )
+    return column
+
+
+def _repeated(name: str, value: str, height: int) -> pl.Series:
+    return pl.Series(name, [value]).new_from_index(0, height)
+
+
+def chromosome_runs(column: pl.Series) -> Runs:
+    """Where each run of equal values starts, then the length; and the value of each run."""
+    starts = _run_starts(column)
+    return np.append(starts, len(column)), column[starts].to_list()
+
+
+def _run_starts(column: pl.Series) -> Ints:
+    is_new = np.ones(len(column), np.bool_)
+    if len(column) > 1:
+        later, earlier = column.slice(1), column.slice(0, len(column) - 1)
+        differs = later.ne_missing(earlier) if column.has_nulls() else later != earlier
+        is_new[1:] = differs.to_numpy()
+    return np.flatnonzero(is_new).astype(np.int64, copy=False)
+
+
+def _id_is_sample(table: pl.DataFrame, roles: Mapping[str, str]) -> bool:
+    """Whether ``ID`` names samples, each of which comes with a genome, rather than probes."""
+    if columns.plain(roles.get("probe", "")) != "id" or "chrom" not in roles:
+        return False
+    ids, chroms = table[roles["probe"]].n_unique(), table[roles["chrom"]].n_unique()
+    pairs = table.n_unique([roles["probe"], roles["chrom"]])
+    return 10 * ids <= table.height and 2 * pairs > ids * chroms
+
+
+def _check_size(probes: int, samples: int, rows: int) -> None:
+    for count, limit, what in (
+        (probes, MAX_PROBES, "probes in a sample"),
+        (samples, MAX_SAMPLES, "samples"),
+        (rows, MAX_ROWS, "values"),
+    ):
+        if count > limit:
+            raise InputError(f"{count:,} {what} are past the limit of {limit:,}. Split the input.")
+
+
+def _sample_names(column: pl.Series) -> pl.Series:
+    names, found = _relabelled(column, lambda name: name.strip() or None)
+    if names.has_nulls():
+        cells.refuse(column, names.is_null(), "every row needs a sample name")
+    most = names.unique_counts().to_numpy().max() if len(names) > MAX_PROBES else 0
+    _check_size(most, len(found), len(names))
+    return names.alias("sample")
+
+
+def _chromosome_name(cell: str) -> str | None:
+    """A missing cell makes pandas write chromosome 1 as 1.0; a spreadsheet may write 1E+00."""
+    name = cell.strip()
+    if name.lower() in cells.MISSING:
+        return None
+    is_float = _FLOAT.fullmatch(name) and not name.isdecimal() and float(name).is_integer()
+    return str(int(float(name))) if is_float else name
+
+
+def _relabelled(
+    column: pl.Series, tidy: Callable[[str], str | None]
+) -> tuple[pl.Series, list[str]]:
+    """A column with few distinct values as text, each through ``tidy``; and those values."""
+    column = cells.text(column)
+    fixes = {label: tidy(label) for label in distinct(column)}
+    if any(old != new for old, new in fixes.items()):
+        column = column.replace(fixes)
+    return column, [label for label in fixes.values() if label is not None]
+
+
+def _span(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
+    """The columns ``start`` and ``end``."""
+
+    def base_pairs(role: str) -> pl.Series:
+        return cells.positions(table[roles[role]], columns.unit_of(roles[role]) or 1)
+
+    if "start" in roles and "end" in roles:
+        start, end = base_pairs("start"), base_pairs("end")
+        if end.has_nulls():
+            filled = np.where(cells.nulls(end), start.to_numpy(), end.to_numpy())
+            end = pl.Series(filled, nan_to_null=True).cast(pl.Int64)
+        if (end < start).any():
+            cells.refuse(table[roles["end"]], end < start, "the end lies before the start")
+    elif role := next((role for role in ("pos", "start", "end") if role in roles), None):
+        start = end = base_pairs(role)
+    else:
+        start = end = pl.Series(np.arange(1, table.height + 1, dtype=np.int64))
+    return [start.alias("start"), end.alias("end")]
+
+
+def _finite(column: pl.Series, minus_infinity: float = np.nan) -> pl.Series:
+    values = cells.numbers(column)
+    if np.isfinite(float(values.sum())):  # Then every value is, and nothing is copied.
+        return values
+    array = np.nan_to_num(values.to_numpy(), nan=np.nan, posinf=np.nan, neginf=minus_infinity)
+    return pl.Series(column.name, array, nan_to_null=True)
+
+
+def _check_weights(column: pl.Series) -> None:
+    weights = cells.numbers(column)
+    bad = (weights < 0) | (weights == np.inf)
+    if bad.any():
+        reason = "a weight is an inverse variance, neither negative nor infinite; 0 ignores a probe"
+        cells.refuse(column, bad, reason)
+
+
+def _one_spelling(probes: pl.DataFrame, spellings: list[str]) -> pl.DataFrame:
+    """Give each chromosome of a sample the spelling that it has first."""
+    keys = {name: chromosome_key(name) for name in spellings}
+    if len(set(keys.values())) == len(keys):
+        return probes
+    samples, chroms = (probes[name].to_list() for name in ("sample", "chrom"))
+    first: dict[tuple[str, str], str] = {}
+    spelled = [first.setdefault((s, keys[c]), c) for s, c in zip(samples, chroms, strict=True)]
+    return probes.with_columns(pl.Series("chrom", spelled))

@@ -1,0 +1,99 @@
+"""`fit`: from one sample's log2 ratios to its posterior."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rjacgh import _core
+from rjacgh._util.checks import whole
+from rjacgh._util.progress import progress_bar
+from rjacgh.data.probes import only_sample, to_probes
+from rjacgh.errors import ConvergenceWarning
+from rjacgh.fitting.result import Fit
+from rjacgh.models import Progress, model_of
+from rjacgh.posterior.interpretation import interpret
+from rjacgh.prepare import Signal, prepare
+from rjacgh.settings import Settings
+
+MAX_THREADS = 4096
+
+
+def fit(
+    data: Any,
+    *,
+    chrom: Any = None,
+    pos: Any = None,
+    start: Any = None,
+    end: Any = None,
+    weight: Any = None,
+    sample: str | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Fit:
+    """Sample the posterior of one sample's copy-number profile.
+
+    Parameters
+    ----------
+    data
+        A polars or pandas frame, such as `read` returns, or an array or list of log2 ratios.
+    chrom, pos, start, end, weight
+        A value per probe, or a column's name. Without positions, probes are evenly spaced.
+    sample
+        The sample's name, or which to take from a table of several.
+    threads
+        By default, every core that the process may use. The result does not depend on it.
+    progress
+        Whether long runs show a bar. By default they do on a terminal and in Jupyter.
+    **options
+        The fields of `Settings`, such as ``seed``, ``model`` or ``min_shift``.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the chains stopped before they agreed.
+    """
+    settings = Settings.of(options)
+    given = options.get("covariates")
+    covariates = given if isinstance(given, Mapping) else settings.covariates
+    probes = to_probes(
+        data, chrom=chrom, pos=pos, start=start, end=end, weight=weight, sample=sample,
+        covariates=covariates,
+    )  # fmt: skip
+    name = only_sample(probes, ", or fit them all with rjacgh.fit_cohort")
+    with progress_bar(name, "sweep", progress) as report:
+        result = fit_signal(prepare(probes, settings), settings, checked_threads(threads), report)
+    if not result.draws.converged:
+        warnings.warn(not_converged(result), ConvergenceWarning, stacklevel=2)
+    return result
+
+
+def checked_threads(threads: int | None) -> int | None:
+    return None if threads is None else whole("threads", threads, 1, MAX_THREADS)
+
+
+def fit_signal(
+    signal: Signal, settings: Settings, threads: int | None = None, progress: Progress | None = None
+) -> Fit:
+    """Sample and interpret. Gives no warning if the chains disagree."""
+    model = model_of(signal, settings)
+    draws = model.sample(threads, progress)
+    versions = {
+        "rjacgh": _core.__version__,
+        "numpy": np.__version__,
+        "polars": pl.__version__,
+        "simd": _core.simd_level(),
+    }
+    return Fit(signal, settings, draws, interpret(model, draws), versions)
+
+
+def not_converged(result: Fit) -> str:
+    """The text of the warning for a fit whose chains did not agree."""
+    return (
+        f"Sample {result.sample!r}: the chains did not agree after {max(result.draws.sweeps):,} "
+        "sweeps each, so another seed may give other calls. See diagnostics(), and ask for a "
+        "longer run with burn_in and draws."
+    )

@@ -1,0 +1,139 @@
+"""A fit or a cohort in plain words, for terminals, notebooks and the report."""
+
+from collections.abc import Iterator, Mapping
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import polars as pl
+
+from rjacgh.errors import counted
+from rjacgh.settings import OPTIONS
+
+if TYPE_CHECKING:
+    pass
+
+_LISTED = 10
+_SEX_STATUS = {
+    "as_given": "is called as it was measured",
+    "adjusted": "is corrected for the difference in sex",
+    "undetermined": "is not called: set sex and reference_sex to settle it",
+    "absent": "is absent, which is not a loss",
+}
+
+
+class Finding(NamedTuple):
+    """One statement about a fit."""
+
+    topic: str
+    text: str
+    #: Whether it is a reason to doubt the calls.
+    caution: bool = False
+
+
+def findings(summary: Mapping[str, Any], segments: pl.DataFrame) -> list[Finding]:
+    """What was found and whether to trust it, from a fit's summary and segments."""
+    return [
+        _found(summary, segments),
+        *_calling(summary),
+        _sex(summary),
+        _noise(summary),
+        _convergence(summary),
+    ]
+
+
+def _found(summary: Mapping[str, Any], segments: pl.DataFrame) -> Finding:
+    gains, losses = (int((segments["call"] == call).sum()) for call in ("gain", "loss"))
+    if not gains + losses:
+        return Finding("Found", f"No gain or loss in {counted(summary['n_probes'], 'probe')}.")
+    text = f"{counted(gains, 'gained segment')} and {counted(losses, 'lost segment')} in "
+    text += f"{counted(summary['n_probes'], 'probe')}."
+    if summary["fraction_altered"] is not None:
+        text += f" {summary['fraction_altered']:.1%} of the autosomal genome is altered."
+    return Finding("Found", text)
+
+
+def _calling(summary: Mapping[str, Any]) -> Iterator[Finding]:
+    text = f"A log2 ratio of {summary['baseline']:z.2f} counts as normal"
+    if summary["model"] in OPTIONS["min_shift"].models:
+        text += f", and a level more than {summary['min_shift']:.2g} from it as a gain or loss"
+    if summary["baseline_ambiguous"]:
+        text += ". Another level could as well be the normal one: set baseline or ploidy if known"
+    yield Finding("Baseline", text + ".", summary["baseline_ambiguous"])
+    if summary["levels_under_threshold"]:
+        yield Finding(
+            "Faint changes",
+            "Part of the genome is shifted by too little to be called. If the tumour content is "
+            "low, try a smaller min_shift.",
+            True,
+        )
+
+
+def _sex(summary: Mapping[str, Any]) -> Finding:
+    if summary["x_status"] is None and summary["y_status"] is None:
+        return Finding("Sex", "The data have no sex chromosome.")
+    reference = f", against a {summary['reference_sex']} reference" * bool(summary["reference_sex"])
+    evidence = summary["sex_evidence"].removeprefix("undecided: ")
+    parts = [f"{(summary['sex'] or 'not known').capitalize()}{reference}: {evidence}."]
+    for name in "XY":
+        if status := _SEX_STATUS.get(summary[f"{name.lower()}_status"]):
+            parts.append(f"{name} {status}.")
+    return Finding("Sex", " ".join(parts), summary["x_status"] == "undetermined")
+
+
+def _noise(summary: Mapping[str, Any]) -> Finding:
+    text = (
+        f"Probes scatter by {summary['noise']:.2f} (sd), with waves of {summary['waviness']:.2f}; "
+        f"{summary['outlier_share']:.1%} are outliers."
+    )
+    if poor := summary["quality"] == "poor":
+        text += f" The sample is too poor to trust: {summary['quality_reason']}."
+    return Finding("Noise", text, poor)
+
+
+def _convergence(summary: Mapping[str, Any]) -> Finding:
+    if summary["converged"]:
+        text = f"The chains agree on {1 - summary['chain_disagreement']:.1%} of calls"
+    else:
+        text = "The chains did not converge, so another seed may give other calls; ask for more "
+        text += f"draws. They differ on {summary['chain_disagreement']:.1%} of calls"
+    figures = f"R-hat {summary['rhat']:.2f}, {summary['ess']:,.0f} effective draws"
+    text += f" ({figures})."
+    if summary["converged"] and summary["rhat"] >= 1.05:
+        text += " R-hat is high because they differ slightly in the noise or the likelihood."
+    return Finding("Convergence", text, not summary["converged"])
+
+
+def failures(failed: Mapping[str, str]) -> list[Finding]:
+    """The first few samples that could not be fitted, each with its reason."""
+    lines = [
+        Finding("Failed", f"{name!r}: {failed[name]}", True) for name in list(failed)[:_LISTED]
+    ]
+    if len(failed) > _LISTED:
+        lines.append(Finding("Failed", f"{len(failed) - _LISTED:,} more.", True))
+    return lines
+
+
+class Described:
+    """Shows its findings in a terminal, and in Jupyter."""
+
+    def _findings(self) -> tuple[str, list[Finding]]:
+        """A title, and the lines under it."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        title, lines = self._findings()
+        width = max((len(line.topic) for line in lines), default=0)
+        rows = (f"{'!' if doubt else ' '} {topic:{width}}  {text}" for topic, text, doubt in lines)
+        return "\n".join([title, *rows])
+
+    def _repr_html_(self) -> str:
+        (title, lines), left = self._findings(), 'style="text-align: left"'
+        rows = "".join(
+            f"<tr><th {left}>{'⚠ ' * caution}{topic}</th><td {left}>{escape(text)}</td></tr>"
+            for topic, text, caution in lines
+        )
+        # The classes keep Jupyter from typesetting a name with dollar signs as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><strong>{escape(title)}</strong>'
+            f"<table>{rows}</table></div>"
+        )

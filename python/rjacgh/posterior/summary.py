@@ -1,0 +1,41 @@
+"""A fit in one row."""
+
+from typing import Any
+
+from rjacgh.posterior import NORMAL, Posterior
+from rjacgh.posterior.calls import fraction_table
+from rjacgh.posterior.diagnostics import convergence
+from rjacgh.posterior.quality import quality
+from rjacgh.prepare import sex
+
+#: From this share of probes, shifts that are too small to be called deserve a caution.
+_FAINT_SHARE = 0.05
+
+
+def summary_row(fit: Posterior) -> dict[str, Any]:
+    settings, meaning, found = fit.settings, fit.interpretation, fit.marginals
+    faint = (abs(found.level - meaning.baseline) > meaning.min_shift / 2) & (found.call == NORMAL)
+    altered = fraction_table(fit, 0.95).row(0, named=True)
+    notes = {"sex": settings.sex, "reference_sex": settings.reference_sex} | fit.notes
+    set_aside = fit.signal.set_aside
+    return {
+        "sample": fit.sample,
+        "model": settings.model,
+        "seed": settings.seed,
+        "n_probes": fit.table.height,
+        "fraction_altered": altered["fraction"],
+        "fraction_altered_low": altered["low"],
+        "fraction_altered_high": altered["high"],
+        "k": float(fit.draws.k.mean()),
+        "baseline": meaning.baseline,
+        "baseline_ambiguous": meaning.ambiguous,
+        "min_shift": meaning.min_shift,
+        "levels_under_threshold": bool(faint.mean() >= _FAINT_SHARE),
+        **convergence(fit),
+        **quality(fit),
+        **{key: notes.get(key) for key in (*sex.NOTES, "covariates", "covariate_sd")},
+        "purity": meaning.purity,
+        "ploidy": settings.ploidy,
+        "n_set_aside": sum(set_aside.values()),
+        **{f"n_{reason}": count for reason, count in set_aside.items()},
+    }

@@ -1,1 +1,0 @@
-"""Questions about one sample that need whole paths: genes, arms, breakpoints, error rates."""

@@ -1,0 +1,3 @@
+//! The models, each a [`crate::mcmc::chain::Model`].
+
+pub mod paper;
