@@ -30,7 +30,7 @@ class Fits(Mapping[str, Fit]):
         self._entries[name] = path, _stamp(path)
 
     def add(self, fit: Fit) -> None:
-        arrays = vars(fit.draws).values()
+        arrays = [*vars(fit.draws).values(), *getattr(fit.signal.alleles, "__dict__", {}).values()]
         self._held += 2 * int(fit.table.estimated_size())
         self._held += sum(getattr(array, "nbytes", 0) for array in arrays)
         if self._held <= MOST_BYTES_HELD or not self._entries:

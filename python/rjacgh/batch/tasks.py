@@ -20,6 +20,7 @@ from rjacgh.errors import InputError, RjacghError
 from rjacgh.fitting import not_converged
 from rjacgh.fitting.result import Fit
 from rjacgh.prepare import Signal, prepare
+from rjacgh.prepare.alleles.record import are_equal
 from rjacgh.prepare.counts import read
 from rjacgh.settings import CALLING_OPTIONS, Settings
 
@@ -171,6 +172,7 @@ def _earlier_fit(signal: Signal, settings: Settings, out: Path) -> tuple[Path, F
             not fit.settings.sampling_differences(settings)
             and fit.versions.get("rjacgh") == _core.__version__
             and fit.table.equals(signal.table)
+            and are_equal(fit.signal.alleles, signal.alleles)
         ):
             return path, fit
     return None

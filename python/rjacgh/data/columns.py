@@ -37,6 +37,7 @@ _ANNOTATION = re.compile(
     r"|unnamed\d+|column\d+|duplicated\d+|index|row|rowid|rownames|order|genes?|(gene|entrez)id"
     r"|genesymbol|genename|symbol|(cyto)?band|arm|strand|width|length|size|bases|map|mappability"
     r"|blacklist|residual|use|flags?|rmask|spread|truth|intensityonly|pfb|.*(baf|ballelefreq|gtype)"
+    r"|major|minor|subclonal|purity|ploidy|doubled|dilution|heterozygous"
 )
 _LOG2 = r"log[ ._]?(?:2|r)?[ ._]?ratio|log2|logr|lrr"
 #: One column for each sample, named like ``NA12878.Log R Ratio`` or ``Log2Ratio (NA12878)``.

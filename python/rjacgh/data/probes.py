@@ -10,7 +10,7 @@ import polars as pl
 
 from rjacgh._util.arrays import Floats, Ints
 from rjacgh._util.frames import take
-from rjacgh.data import cells, columns
+from rjacgh.data import alleles, cells, columns
 from rjacgh.data.genome import chromosome_key, chromosome_order
 from rjacgh.errors import InputError, listed
 
@@ -40,6 +40,7 @@ def to_probes(
     weight: Any = None,
     sample: Any = None,
     covariates: Sequence[str] | Mapping[str, Any] = (),
+    with_alleles: bool = True,
 ) -> pl.DataFrame:
     """Make the probes table from a frame, an array or a list of log2 ratios.
 
@@ -47,8 +48,8 @@ def to_probes(
     × samples; ``sample`` may also name a column, each row, or each column of an array.
 
     The table has ``sample chrom start end log2``, then any of ``probe weight gc`` and the
-    covariates, in input order. NaN and +inf become null, and -inf `EMPTY_BIN`. Rows without a place
-    are dropped, with a logged warning.
+    covariates, then any `alleles.COLUMNS`, in input order. NaN and +inf become null, and -inf
+    `EMPTY_BIN`. Rows without a place are dropped, with a logged warning.
     """
     table = as_frame(data)
     is_frame = table is not None
@@ -74,7 +75,7 @@ def to_probes(
             table, given[role] = table.with_columns(_per_row(role, value, table)), role
     kept = [covariates] if isinstance(covariates, str) else list(covariates)
     roles, values = find_columns(table, given, kept)
-    probes = assemble(table, roles, values, kept, name or DEFAULT_SAMPLE)
+    probes = assemble(table, roles, values, kept, name or DEFAULT_SAMPLE, with_alleles=with_alleles)
     return probes if name is None else pick_sample(probes, name)
 
 
@@ -128,7 +129,7 @@ def find_columns(
             roles["sample"] = roles.pop("probe")
         return roles, {}
     taken = [*roles.values(), *(columns.find_column(table.columns, c) for c in covariates)]
-    values = columns.sample_columns(table, taken)
+    values = columns.sample_columns(table, [*taken, *alleles.columns_of(table)])
     unnamed = [name for name in values.values() if columns.is_value(name)]
     if not values and "sample" in roles and cells.is_numeric(table[roles["sample"]]):
         lone = roles.pop("sample")  # A wide table whose only sample is called "sample".
@@ -152,6 +153,7 @@ def assemble(
     covariates: Sequence[str] = (),
     name: str = DEFAULT_SAMPLE,
     source: str = "probes",
+    with_alleles: bool = True,
 ) -> pl.DataFrame:
     """Check and convert the columns that `find_columns` found, and stack those of a wide table."""
     height = table.height
@@ -164,7 +166,7 @@ def assemble(
     extras = [cells.text(table[roles["probe"]]).alias("probe")] if "probe" in roles else []
     numeric = {role: roles[role] for role in ("weight", "gc") if role in roles}
     for covariate in covariates:
-        if covariate in ("sample", "chrom", "start", "end", "log2", "probe"):
+        if covariate in ("sample", "chrom", "start", "end", "log2", "probe", *alleles.COLUMNS):
             raise InputError(f"'{covariate}' cannot be a covariate; copy it under another name.")
         if covariate not in numeric:
             numeric[covariate] = columns.find_column(table.columns, covariate)
@@ -177,8 +179,9 @@ def assemble(
         named = (values or {name: roles["log2"]}).items()
         samples = [(_repeated("sample", label, height), column) for label, column in named]
     stacked: list[pl.Series] = []
-    for label, column in samples:
-        part = [label, *place, _finite(table[column], EMPTY_BIN).alias("log2"), *extras]
+    of_each = alleles.of_samples(table, values) if with_alleles else [[]] * len(samples)
+    for (label, column), own in zip(samples, of_each, strict=True):
+        part = [label, *place, _finite(table[column], EMPTY_BIN).alias("log2"), *extras, *own]
         if stacked:
             for whole, piece in zip(stacked, part, strict=True):
                 whole.append(piece)

@@ -7,6 +7,7 @@ from rjacgh.posterior.calls import fraction_table
 from rjacgh.posterior.diagnostics import convergence
 from rjacgh.posterior.quality import quality
 from rjacgh.prepare import sex
+from rjacgh.prepare.alleles.selection import REASONS
 
 #: From this share of probes, shifts that are too small to be called deserve a caution.
 _FAINT_SHARE = 0.05
@@ -38,4 +39,20 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
         "ploidy": settings.ploidy,
         "n_set_aside": sum(set_aside.values()),
         **{f"n_{reason}": count for reason, count in set_aside.items()},
+        **_alleles(fit),
+    }
+
+
+def _alleles(fit: Posterior) -> dict[str, Any]:
+    """Without alleles, the summary has none of these."""
+    if (counts := fit.notes.get("sites_set_aside")) is None:
+        return {}
+    found = fit.signal.alleles
+    return {
+        "n_sites": len(found.pos) if found else 0,
+        "genotyped": found and found.genotyped,
+        "folded": found and found.folded,
+        "allele_bias": found and found.bias,
+        "n_sites_set_aside": sum(counts.values()),
+        **{f"n_sites_{reason}": counts.get(reason, 0) for reason in REASONS},
     }

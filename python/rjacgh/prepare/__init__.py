@@ -1,4 +1,4 @@
-"""All that happens to a value before sampling, in one order: mask, covariates, sex.
+"""All that happens to a value before sampling, in one order: mask, covariates, sex, alleles.
 
 Counts become ratios before that, in `counts`, since `rjacgh.read` returns ratios.
 """
@@ -8,9 +8,12 @@ import logging
 import numpy as np
 import polars as pl
 
+from rjacgh._util.arrays import Ints
+from rjacgh.data.alleles import has_alleles, without_alleles
 from rjacgh.data.probes import in_genome_order
 from rjacgh.errors import InputError
 from rjacgh.prepare import covariates, sex
+from rjacgh.prepare.alleles.selection import with_alleles
 from rjacgh.prepare.mask import Reason, mask
 from rjacgh.prepare.signal import Signal
 from rjacgh.settings import Settings
@@ -23,9 +26,18 @@ log = logging.getLogger(__name__)
 _EXPECTED = {"missing", "zero_weight", "absent_y"}
 
 
-def prepare(probes: pl.DataFrame, settings: Settings) -> Signal:
-    """The signal of one sample's probes table."""
+def prepare(probes: pl.DataFrame, settings: Settings, sites: pl.DataFrame | None = None) -> Signal:
+    """The signal of one sample's probes table, with its own alleles or those of ``sites``."""
     table, offsets = in_genome_order(probes)
+    if sites is None and not has_alleles(table):
+        return _of_values(table, offsets, settings)
+    signal = _of_values(without_alleles(table), offsets, settings)
+    if sites is None:
+        return with_alleles(signal, table, settings, own=True)
+    return with_alleles(signal, in_genome_order(sites)[0], settings, own=False)
+
+
+def _of_values(table: pl.DataFrame, offsets: Ints, settings: Settings) -> Signal:
     sample, given = table["sample"][0], table["log2"].to_numpy()
     reasons = mask(table, offsets)
     usable = reasons == 0

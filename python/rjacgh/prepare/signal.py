@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rjacgh._util.arrays import Codes, Floats, Indices, Ints, Mask, Record, stored
 from rjacgh.data.genome import sex_chromosomes
 from rjacgh.data.probes import Runs
+from rjacgh.prepare.alleles.record import Alleles
 from rjacgh.prepare.mask import Reason
 from rjacgh.settings import Settings
 
@@ -46,6 +47,8 @@ class Signal(Record):
     distance: str
     #: What was inferred and adjusted, such as the sex.
     notes: Notes
+    #: None if the input has no alleles, or none that are evidence.
+    alleles: Alleles | None = None
 
     @classmethod
     def of(

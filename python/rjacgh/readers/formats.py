@@ -118,6 +118,8 @@ def _freec(table: Table) -> Table:
     end = start + (window - 1 if window > 0 and 2 * (steps == window).sum() > len(steps) else 0)
     if table.has("gene"):
         end = cells.positions(placing.split_loci(table["gene"])["end"]).fill_null(end)
+    # Its BAF is the window's fitted one, which is no measurement.
+    table = replace(table, frame=table.frame.drop(table.names.get("baf", [])))
     return table.with_columns(ratio.set(missing, None), end.alias("end"))
 
 

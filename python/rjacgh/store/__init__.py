@@ -1,7 +1,8 @@
 """Saves and loads a `Posterior`: one versioned, checksummed file, which holds data and no code.
 
-Each field of the signal, the draws and the interpretation is saved under its own name: as an array
-if it is declared with `stored`, and otherwise in the header. Loading decides nothing anew.
+Each field of the signal, its alleles, the draws and the interpretation is saved under its own name:
+as an array if it is declared with `stored`, and otherwise in the header. Loading decides nothing
+anew.
 """
 
 import dataclasses
@@ -20,6 +21,7 @@ from rjacgh.errors import InputError
 from rjacgh.models import Draws
 from rjacgh.posterior import Interpretation, Posterior
 from rjacgh.prepare import Signal
+from rjacgh.prepare.alleles.record import Alleles
 from rjacgh.settings import Settings
 from rjacgh.store import container, tables, version1
 from rjacgh.store.checks import check
@@ -56,10 +58,11 @@ def _encode(fit: Posterior) -> dict[str, Any]:
         "versions": fit.versions,
     }
     members = {container.HEADER: header, **tables.to_members(fit.table)}
-    for part, kind in _RECORDS.items():
-        for field in dataclasses.fields(kind):
-            value = getattr(getattr(fit, part), field.name)
-            if not field.metadata and value is not fit.table:
+    records = {part: getattr(fit, part) for part in _RECORDS} | {"alleles": fit.signal.alleles}
+    for part, record in records.items():
+        for field in dataclasses.fields(record) if record else ():
+            value = getattr(record, field.name)
+            if not field.metadata and field.name not in ("table", "alleles"):
                 header.setdefault(part, {})[field.name] = value
             elif field.metadata and value is not None:
                 members[f"{part}/{field.name}.npy"] = value
@@ -67,15 +70,19 @@ def _encode(fit: Posterior) -> dict[str, Any]:
 
 
 def _decode(members: Mapping[str, Any]) -> Posterior:
-    header, records = members[container.HEADER], {}
-    header["signal"]["table"] = tables.from_members(members)
-    for part, kind in _RECORDS.items():
+    header = members[container.HEADER]
+
+    def record(part: str, kind: Any) -> Any:
         arrays = {
             field.name: array.astype(field.metadata["dtype"], casting="safe", copy=False)
             for field in dataclasses.fields(kind)
             if (array := members.get(f"{part}/{field.name}.npy")) is not None
         }
-        records[part] = kind(**header[part], **arrays)
+        return kind(**header[part], **arrays)
+
+    header["signal"]["table"] = tables.from_members(members)
+    header["signal"]["alleles"] = record("alleles", Alleles) if "alleles" in header else None
+    records = {part: record(part, kind) for part, kind in _RECORDS.items()}
     settings = Settings.of(header["settings"])
     check(fit := Posterior(settings=settings, versions=header["versions"], **records))
     return fit

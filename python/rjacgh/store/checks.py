@@ -35,6 +35,7 @@ def check(fit: Posterior) -> None:
     _check_table(fit.table)
     _check_lengths(fit)
     _check_signal(fit.signal)
+    _check_alleles(fit.signal)
     _check_notes(fit.notes)
     _check_states(fit.draws, fit.model)
     _check_ranges(fit.signal, fit.draws, fit.interpretation)
@@ -50,7 +51,11 @@ def _check_lengths(fit: Posterior) -> None:
         "state": fit.draws.state_offsets[-1],
         "run": fit.draws.run_offsets[-1],
     }
-    for record in (fit.signal, fit.draws, fit.interpretation):
+    records: list[Any] = [fit.signal, fit.draws, fit.interpretation]
+    if alleles := fit.signal.alleles:
+        records.append(alleles)
+        lengths["site"] = len(alleles.probe)
+    for record in records:
         for field in dataclasses.fields(record):
             per, array = field.metadata.get("per"), getattr(record, field.name)
             if per and array is not None:
@@ -100,6 +105,28 @@ def _check_signal(signal: Signal) -> None:
         and signal.start.min() >= 0
         and (signal.end >= signal.start).all(),
         "its probes are out of order",
+    )
+
+
+def _check_alleles(signal: Signal) -> None:
+    counts = signal.notes.get("sites_set_aside", {})
+    ensure(all(type(count) is int for count in counts.values()), "its notes are wrong")
+    if (found := signal.alleles) is None:
+        return
+    germline = (found.homozygous, found.alt_probe, found.alt_pos, found.normal_share)
+    amounts = (found.depth, found.normal_depth, found.n_snps, [found.bias])
+    ensure(
+        (found.probe[1:] >= found.probe[:-1]).all()
+        and found.probe[-1] < len(signal.values)
+        and 0 <= found.share.min() <= found.share.max() <= (0.5 if found.folded else 1)
+        and all(a is None or 0 < np.min(a) <= np.max(a) < np.inf for a in amounts)
+        and len({array is None for array in germline}) == 1
+        and (found.normal_share is None or np.isfinite(found.normal_share).all())
+        and (found.alt_probe is None or (found.alt_probe < len(signal.values)).all())
+        and np.size(found.alt_probe) == np.size(found.alt_pos)  # type: ignore[arg-type]
+        and type(found.folded) is type(found.genotyped) is bool
+        and found.platform in ("array", "sequencing", None),
+        "its alleles are wrong",
     )
 
 

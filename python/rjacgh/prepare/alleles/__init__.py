@@ -1,0 +1,1 @@
+"""From a sample's allele columns to `Alleles`. Start at `selection`."""

@@ -1,0 +1,130 @@
+"""Which sites are heterozygous in the germline, and whether a normal is of the same person."""
+
+from functools import cache
+
+import numpy as np
+
+from rjacgh._util.arrays import Floats, Ints, Mask
+from rjacgh.prepare.alleles.sites import Reads
+
+#: A genotype counts as known from this posterior probability.
+_SURE = 0.9
+#: More reads than this tell no more, since the errors of mapping do not average out.
+_MAX_DEPTH = 100
+#: Beta distributions of the lesser allele's true share. Homozygous sites have 0.5% of errors.
+_HOMOZYGOUS, _HETEROZYGOUS = (0.3, 60.0), (40.0, 40.0)
+#: Sites with any share, as paralogues give, for each heterozygous one.
+_STRAY = 0.05
+#: Frequencies are sorted into this many steps from 0 to 0.5.
+_STEPS = 100
+#: A lesser share under this is far from 0.5 on the noisiest array, and one over the next is near.
+_FAR, _BALANCED = 0.12, 0.38
+#: With fewer reads, a heterozygous site often shows one allele alone.
+_FEW_READS = 10
+#: Beside a balanced site, over a quarter are homozygous unless such sites have been left out.
+_MIXED_IN = 0.1
+#: Of the neighbours at another person's heterozygous sites, 15% to 50% differ in zygosity.
+_FOREIGN_SWITCHES = 0.08
+#: Fewer cases than this may be chance.
+_FEW_CASES = 20
+
+
+def of_normal(normal: Reads) -> tuple[Mask, Mask]:
+    """The sites that are surely heterozygous, and those that are surely homozygous."""
+    known = ~np.isnan(normal.share)
+    if not known.all():
+        found = np.zeros((2, len(known)), np.bool_)
+        found[:, known] = of_normal(normal.at(np.flatnonzero(known)))
+        return found[0], found[1]
+    lesser = normal.lesser.clip(0, 0.5)
+    if normal.depth is None:
+        cell = np.rint(lesser * 2 * _STEPS).astype(np.intp)
+        joint = _fitted_bands(np.bincount(cell, minlength=_STEPS + 1))
+    else:
+        depth = np.rint(np.minimum(normal.depth, _MAX_DEPTH))
+        cell = (depth * (_MAX_DEPTH // 2 + 1) + np.rint(lesser * depth)).astype(np.intp)
+        joint = _fitted_rate(_count_likelihoods(), cell)
+    sure = joint > _SURE * joint.sum(axis=0)
+    return sure[1][cell], sure[0][cell]
+
+
+def beta_binomial(depth: int, a: Floats, b: Floats) -> Floats:
+    """The chances of 0 to ``depth`` reads, along a new last axis."""
+    k = np.arange(depth)
+    steps = np.log((depth - k) * (k + a[..., None]) / ((k + 1) * (depth - k - 1 + b[..., None])))
+    logs = np.concatenate([np.zeros((*a.shape, 1)), steps.cumsum(axis=-1)], axis=-1)
+    chances = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return np.asarray(chances / chances.sum(axis=-1, keepdims=True))
+
+
+@cache
+def _count_likelihoods() -> Floats:
+    """For homozygous, heterozygous and stray sites, by depth and reads of the lesser allele."""
+    a, b = np.array([_HOMOZYGOUS, _HETEROZYGOUS, (1, 1)]).T
+    table = np.ones((3, _MAX_DEPTH + 1, _MAX_DEPTH // 2 + 1))
+    for depth in range(1, _MAX_DEPTH + 1):
+        chances = beta_binomial(depth, a, b)
+        either = (chances + chances[:, ::-1])[:, : table.shape[2]]
+        table[:, depth, : either.shape[1]] = either
+    table[2] *= _STRAY
+    return table.reshape(3, -1)
+
+
+def _fitted_rate(likelihoods: Floats, cell: Ints) -> Floats:
+    """Joint probabilities, under the share of heterozygous sites that EM finds.
+
+    That share runs from 1% in a pileup of all known SNPs to nearly 1 in a filtered list.
+    """
+    hom, het, stray = likelihoods[:, cell[:: 1 + len(cell) // 2000]]
+    odds = 1.0
+    for _ in range(4):
+        expected = (odds * (het + stray) / (odds * (het + stray) + hom)).sum()
+        odds = (expected + 1) / (len(hom) - expected + 1)
+    return np.asarray(likelihoods * np.array([[1], [odds], [odds]]))
+
+
+def _fitted_bands(counts: Ints) -> Floats:
+    """Joint probabilities for frequencies, by EM: a band near 0, and one at 0.5.
+
+    The first lies at 0 on some arrays and at 0.15 on others. Both are Student's t with ν = 8.
+    """
+    x = np.linspace(0, 0.5, _STEPS + 1)
+    centre, variance, size = np.array([[0.05], [0.5]]), np.full((2, 1), 0.07**2), np.ones((2, 1))
+    for _ in range(8):
+        scale = 9 / (8 + (x - centre) ** 2 / variance)
+        bands = scale**4.5
+        joint = size * bands / bands.sum(axis=1, keepdims=True)
+        own = counts * joint / joint.sum(axis=0)
+        size = own.sum(axis=1, keepdims=True) + 1
+        pull = own[0] * scale[0]
+        centre[0] = min((pull * x).sum() / (pull.sum() + 1), 0.15)
+        squares = (own * scale * (x - centre) ** 2).sum(axis=1, keepdims=True)
+        variance = ((squares + 0.05**2) / size).clip(0.02**2, np.array([[0.08], [0.15]]) ** 2)
+    return np.asarray(joint)
+
+
+def all_heterozygous(tumour: Reads) -> bool:
+    """Whether homozygous sites have evidently been left out. LOH comes in runs, and they do not."""
+    lesser = _well_read(tumour)
+    beside = lesser[1:][lesser[:-1] > _BALANCED]
+    return len(beside) >= _FEW_CASES and bool((beside < _FAR).mean() < _MIXED_IN)
+
+
+def look_heterozygous(tumour: Reads) -> Mask:
+    """The sites that have more of the lesser allele than errors would give. LOH hides others."""
+    if tumour.depth is None:
+        return tumour.lesser > 0.3
+    return (tumour.lesser > 0.08) & (tumour.lesser * tumour.depth > 2.5)
+
+
+def lacks_their_alleles(tumour: Reads) -> bool:
+    """Whether a normal's heterozygous sites have one allele here and two there, not in runs."""
+    lesser = _well_read(tumour)
+    one, two = lesser < 0.04, lesser > 0.2
+    switches = np.count_nonzero(one[1:] & two[:-1] | two[1:] & one[:-1])
+    return bool(switches > _FEW_CASES + _FOREIGN_SWITCHES * len(lesser))
+
+
+def _well_read(reads: Reads) -> Floats:
+    lesser = reads.lesser
+    return lesser[~np.isnan(lesser) if reads.depth is None else reads.depth >= _FEW_READS]

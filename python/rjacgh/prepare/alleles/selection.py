@@ -1,0 +1,158 @@
+"""Which sites are evidence. Each of the others gets a reason, and is counted."""
+
+import dataclasses
+import logging
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rjacgh._util.arrays import Floats, Mask, Singles
+from rjacgh.errors import InputError
+from rjacgh.prepare import sex
+from rjacgh.prepare.alleles import genotypes, shares
+from rjacgh.prepare.alleles.record import Alleles
+from rjacgh.prepare.alleles.sites import Sites
+from rjacgh.prepare.signal import Signal
+from rjacgh.settings import Settings
+
+log = logging.getLogger(__name__)
+
+#: Why a site is set aside, in the order of the tests.
+REASONS = (
+    "no_probe", "duplicate", "no_normal", "single_copy", "homozygous", "unclear_genotype",
+    "no_value", "shared_reads",
+)  # fmt: skip
+#: Two X have over a third as many heterozygous sites as autosomes, and one has a twentieth.
+_TWO_X = 0.15
+#: The share of an array's sites that are heterozygous, for data that have no autosomes.
+_USUAL_RATE = 0.3
+
+
+class _Tally:
+    """Which sites are still in, and how many each reason has taken out."""
+
+    def __init__(self, size: int) -> None:
+        self.kept, self.counts = np.ones(size, np.bool_), dict[str, int]()
+
+    def set_aside(self, **reasons: Mask) -> None:
+        for reason, marked in reasons.items():
+            if count := int(np.count_nonzero(marked & self.kept)):
+                self.counts[reason] = count
+                self.kept &= ~marked
+
+
+def with_alleles(signal: Signal, table: pl.DataFrame, settings: Settings, own: bool) -> Signal:
+    """The signal with the alleles of a table in genome order, whose rows may be its ``own``."""
+    sample, sites = signal.table["sample"][0], Sites.of(table, signal, settings.build, own)
+    if not own and not sites.near.any():
+        raise InputError(
+            f"Sample {sample!r}: none of its {len(sites.pos):,} sites with alleles is near a "
+            "probe. Give alleles on the same genome, with the same names for its chromosomes."
+        )
+    if not len(sites.pos):
+        return signal
+    tally = _Tally(len(sites.pos))
+    tally.set_aside(no_probe=~sites.near, duplicate=sites.repeated)
+    if sites.normal is None:
+        found = _without_normal(sites, tally, signal, settings)
+    else:
+        found = _with_normal(sites, tally, signal, settings)
+    tally.set_aside(no_value=np.isnan(sites.tumour.share))
+    tally.set_aside(shared_reads=shares.on_shared_reads(sites, tally.kept, found["genotyped"]))
+    platform = "array" if "on_array" in table else None
+    alleles = _record(sites.at(tally.kept), platform, found) if tally.kept.any() else None
+    if tally.counts:
+        unplaced = tally.counts.get("no_probe", 0) + tally.counts.get("no_normal", 0)
+        log.log(
+            logging.WARNING if alleles is None or 2 * unplaced > len(sites.pos) else logging.INFO,
+            "sample %r: set aside the alleles at %s of %s sites (%s)",
+            *(sample, f"{sum(tally.counts.values()):,}", f"{len(sites.pos):,}"),
+            ", ".join(f"{reason}: {count:,}" for reason, count in tally.counts.items()),
+        )
+    notes = signal.notes | {"sites_set_aside": tally.counts}
+    return dataclasses.replace(signal, alleles=alleles, notes=notes)
+
+
+def _with_normal(sites: Sites, tally: _Tally, signal: Signal, settings: Settings) -> dict[str, Any]:
+    """Keep the normal's heterozygous sites. Returns fields of the record."""
+    assert sites.normal is not None
+    tally.set_aside(no_normal=np.isnan(sites.normal.share))
+    heterozygous, homozygous = genotypes.of_normal(sites.normal)
+    tally.set_aside(single_copy=_single_copy(sites, heterozygous, signal, settings))
+    homozygous &= tally.kept
+    tally.set_aside(homozygous=homozygous, unclear_genotype=~heterozygous)
+    if genotypes.lacks_their_alleles(sites.tumour.at(np.flatnonzero(tally.kept))):
+        raise InputError(
+            f"Sample {signal.table['sample'][0]!r} and its normal are of different people: at the "
+            "normal's heterozygous sites it has now one allele and now both, and not in runs, as "
+            "LOH would. Check which files belong together, or give the alleles without a normal."
+        )
+    both_alt = np.flatnonzero(homozygous & (sites.normal.share > 0.5))
+    counts = np.bincount(sites.probe[homozygous], minlength=len(signal.values))
+    return {
+        "genotyped": True,
+        "homozygous": counts.astype(np.uint32),
+        "alt_probe": sites.probe[both_alt],
+        "alt_pos": sites.pos[both_alt],
+    }
+
+
+def _without_normal(
+    sites: Sites, tally: _Tally, signal: Signal, settings: Settings
+) -> dict[str, Any]:
+    """No site goes for its own share, since that would lose just the LOH."""
+    genotyped = sites.n_snps is not None or genotypes.all_heterozygous(sites.tumour)
+    heterozygous = genotypes.look_heterozygous(sites.tumour) | genotyped
+    tally.set_aside(single_copy=_single_copy(sites, heterozygous, signal, settings))
+    return {"genotyped": genotyped}
+
+
+def _single_copy(sites: Sites, heterozygous: Mask, signal: Signal, settings: Settings) -> Mask:
+    """The sites on Y, and on X if there is one alone, outside the pseudoautosomal regions."""
+    if not any(signal.kinds):
+        return np.zeros(len(sites.pos), np.bool_)
+    chrom = signal.chromosome_of(sites.probe)
+    x, y = (
+        sex._outside_par(
+            (np.array(signal.kinds) == kind)[chrom], sites.pos, sites.pos, kind, settings.build
+        )
+        for kind in "XY"
+    )
+    if settings.sex == "male" or not x.any():
+        return x | y
+    if (settings.sex or signal.notes.get("sex")) == "female":
+        return y
+    # Lists of heterozygous sites show it by the base, and lists of all sites by the site.
+    spans = signal.end[signal.offsets[1:] - 1] - signal.start[signal.offsets[:-1]] + 1
+    autosomal = signal.autosomal[chrom] & sites.near
+    on_x, elsewhere = (np.count_nonzero(heterozygous & on) for on in (x & sites.near, autosomal))
+    expected = _USUAL_RATE * x.sum()
+    if autosomal.any():
+        by_base = spans[np.unique(chrom[x])].sum() / spans[signal.autosomal].sum()
+        expected = elsewhere * max(by_base, x.sum() / autosomal.sum())
+    return y if on_x > _TWO_X * expected else x | y
+
+
+def _record(sites: Sites, platform: str | None, found: dict[str, Any]) -> Alleles:
+    tumour, normal, folded = sites.tumour, sites.normal, shares.is_folded(sites.tumour)
+    share = tumour.lesser if folded else tumour.share
+    if normal is not None and not folded and tumour.depth is None and normal.depth is None:
+        share = shares.corrected(share, normal.share)
+    return Alleles(
+        probe=sites.probe,
+        pos=sites.pos,
+        share=share.clip(0, 1).astype(np.float32),
+        depth=_singles(tumour.depth),
+        n_snps=_singles(sites.n_snps),
+        normal_share=None if normal is None else _singles(normal.share),
+        normal_depth=None if normal is None else _singles(normal.depth),
+        folded=folded,
+        bias=shares.bias(normal or tumour),
+        platform=platform if tumour.depth is None else "sequencing",
+        **found,
+    )
+
+
+def _singles(values: Floats | None) -> Singles | None:
+    return None if values is None else values.astype(np.float32)

@@ -1,0 +1,67 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from rjacgh import Settings
+from rjacgh.data.probes import to_probes
+from rjacgh.prepare import prepare
+
+
+def _pair(
+    *, lesser=(0.5, 0.5, 0.3, 0.02), size=1000, depth=80, bias=1.0, foreign=0.0, seed=1, names=None
+):
+    """A tumour and its normal, with one lesser share for each chromosome.
+
+    ``foreign`` is another person's share of the tumour's DNA. ``genotype`` is truth.
+    """
+    rng, n = np.random.default_rng(seed), size * len(lesser)
+    frequency = rng.beta(1.2, 1.2, n)
+    genotype, other = rng.binomial(2, frequency), rng.binomial(2, frequency)
+    b = np.repeat(lesser, size)
+    share = np.where(genotype == 1, np.where(rng.random(n) < 0.5, b, 1 - b), genotype / 2)
+
+    def reads(share):
+        total = rng.poisson(depth * rng.lognormal(0, 0.3, n))
+        alt = rng.binomial(total, (bias * share / (bias * share + 1 - share)).clip(0.002, 0.998))
+        return total - alt, alt
+
+    ref, alt = reads((1 - foreign) * share + foreign * other / 2)
+    normal_ref, normal_alt = reads(genotype / 2)
+    return pl.DataFrame(
+        {
+            "chrom": np.repeat(names or [f"chr{i + 1}" for i in range(len(lesser))], size),
+            "pos": np.tile(np.arange(1, size + 1) * 50_000, len(lesser)),
+            "log2": rng.normal(0, 0.1, n).round(3),
+            "ref": ref,
+            "alt": alt,
+            "normal_ref": normal_ref,
+            "normal_alt": normal_alt,
+            "genotype": genotype,
+        }
+    )
+
+
+@pytest.fixture(scope="session")
+def pair():
+    return _pair
+
+
+@pytest.fixture(scope="session")
+def prepared():
+    def signal(table, sites=None, **options):
+        sites = None if sites is None else to_probes(sites)
+        return prepare(to_probes(table), Settings(**options), sites)
+
+    return signal
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Write text, or a frame as a TSV, and return its path."""
+
+    def save(content, name="t.tsv"):
+        text = content if isinstance(content, str) else content.write_csv(separator="\t")
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return save
