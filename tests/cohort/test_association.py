@@ -156,3 +156,27 @@ def test_a_strong_finding_is_resolved_among_many_weak_ones(make_cohort):
     levels = rng.normal(size=(30, 200)) + 0.45 * trait[:, None]
     levels[:, 0] = trait
     assert make_cohort(levels).associate(by_name(trait))["q_value"][0] <= 0.001
+
+
+@pytest.mark.parametrize("labels", [("+", "-"), ("None", "taxol"), ("-", "V600E"), ("ER+", "ER-")])
+def test_a_minus_and_none_are_groups(cohort, tmp_path, recwarn, labels):
+    values = by_name([*labels] * 15)
+    path = tmp_path / "phenotypes.tsv"
+    path.write_text("sample\tx\n" + "".join(f"{k}\t{v}\n" for k, v in values.items()))
+    for source in (path, values):
+        assert cohort.associate(source).select("group", "n_samples").row(0) == (max(labels), 30)
+    assert not recwarn
+
+
+@pytest.mark.parametrize(
+    "pair", [("Luminal A", "LuminalA"), ("pos", "positive"), ("Basal", "Bassal"), ("-", "−")]
+)
+def test_labels_that_nearly_match_get_a_warning(cohort, pair):
+    with pytest.warns(RjacghWarning, match="spell them alike"):
+        cohort.associate(by_name([*pair, "other"] * 10))
+
+
+def test_labels_that_differ_by_design_get_none(cohort, recwarn):
+    labels = ["Stage I", "Stage II", "male", "female", "treated", "untreated", "LumA", "LumB"]
+    cohort.associate(by_name([*labels, "T1", "T2"] * 3))
+    assert not recwarn

@@ -57,3 +57,54 @@ def test_weights_decide_how_much_a_probe_says(genome, calls, model):
     assert calls(fitted(1e-4), "chr2") == calls(fitted(0), "chr2") == {"normal"}
     with pytest.raises(rjacgh.InputError, match="row 141"):
         fitted(-1)
+
+
+def panel(empty_targets, empty_off_target=0.0, n=400, named=True):
+    """Exons 5 kb apart, with a wide off-target bin after every second one."""
+    rng = np.random.default_rng(1)
+    start = np.arange(n) * 5000 + 10**6
+    targets = pl.DataFrame({"start": start, "end": start + 200, "log2": rng.normal(0, 0.08, n)})
+    targets = with_values(targets, empty_targets, -20).with_columns(probe=pl.lit("G"))
+    wide = targets.gather_every(2).with_columns(
+        start=pl.col("end") + 10,
+        end=pl.col("end") + 4700,
+        log2=np.where(rng.random(n // 2) < empty_off_target, -20, rng.normal(0, 0.08, n // 2)),
+        probe=pl.lit("Antitarget"),
+    )
+    bins = pl.concat([targets, wide] if empty_off_target else [targets])
+    return bins.with_columns(chrom=pl.lit("9")).drop([] if named else "probe")
+
+
+@pytest.mark.parametrize("length", [4, 7, 8, 9])
+def test_a_deleted_gene_may_be_most_of_a_small_panel(length):
+    fit = rjacgh.fit(panel(range(3, 3 + length), n=20))
+    lost = fit.segments().filter(call="loss")
+    assert lost.select("n_probes", "event").rows() == [(length, "deep_deletion")]
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("share", [0.6, 0.9, 1])
+def test_empty_off_target_bins_hide_no_deleted_gene(share, named):
+    probes = rjacgh.fit(panel(range(100, 109), share, named=named)).probes()
+    lost = probes.filter(pl.col("end") - pl.col("start") == 200)["call"] == "loss"
+    assert lost.arg_true().to_list() == list(range(100, 109))
+
+
+@pytest.mark.parametrize("share", [0.02, 0.1, 0.25, 0.39, 0.41, 0.6])
+def test_bins_that_drop_out_at_random_make_no_loss_and_hide_none(share):
+    scattered = np.flatnonzero(np.random.default_rng(0).random(3000) < share)
+    fit = rjacgh.fit(panel([*scattered, *range(1000, 1040)], n=3000))
+    (lost,) = fit.segments().filter(call="loss")["n_probes"]
+    assert 40 <= lost <= 50
+
+
+def test_several_deleted_genes_do_not_explain_each_other():
+    genes = [row for first in range(20, 400, 50) for row in range(first, first + 6)]
+    assert rjacgh.fit(panel(genes)).segments().filter(call="loss").height == 8
+
+
+def test_more_empty_bases_than_a_cell_survives_are_uncovered(genome):
+    centromeres = [row for first in range(40, 800, 100) for row in range(first, first + 12)]
+    fit = rjacgh.fit(with_values(genome(), centromeres, -20))
+    assert fit.summary()["n_uncovered"] == len(centromeres)
+    assert set(fit.segments()["call"].drop_nulls()) == {"normal"}

@@ -57,6 +57,13 @@ def test_zeros_are_set_aside_before_gc_moves_them(genome):
     assert zeros.probes()["p_gain"].equals(blanks.probes()["p_gain"])
 
 
+def test_counts_and_calls_are_not_fitted_as_ratios():
+    with pytest.raises(rjacgh.InputError, match="counts"):
+        rjacgh.fit(np.random.default_rng(0).poisson(12, 100))
+    with pytest.raises(rjacgh.InputError, match="table of calls"):
+        rjacgh.fit(np.repeat([-1022, 0, -1022], 200))
+
+
 def test_readers_leave_counts_as_counts(tmp_path):
     path = tmp_path / "counts.tsv"
     path.write_text("chrom\tpos\ttumour\tblood\n1\t1\t200\t100\n1\t9\t204\t102\n1\t20\t392\t98\n")

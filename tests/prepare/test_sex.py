@@ -127,6 +127,6 @@ def test_a_real_y_without_coverage_is_absent(shared, calls):
 
 
 def test_on_a_dense_array_a_y_near_0_leaves_a_low_x_undetermined(genome, calls):
-    probes = pl.concat([genome(-0.3, 0, seed=seed) for seed in range(50)])
+    probes = pl.concat([genome(-0.3, 0, seed=seed) for seed in range(50)]).sort("start")
     fit = rjacgh.fit(probes, chains=1, burn_in=20, draws=8)
     assert (calls(fit, "chrX"), calls(fit, "chrY")) == ({None}, {"normal"})

@@ -44,6 +44,28 @@ CASES = {
         "p\t0.5\t0.1\t24\t7\n",
         ("A.cychp", "X", 7, 7, 0.5),
     ),
+    "affymetrix codes": (
+        "ProbeSetName\tChromosome\tPosition\tLog2Ratio\np\t25\t7\t0.5\nq\t26\t1\t1\nr\t255\t1\t1\n",
+        ("t", "Y", 7, 7, 0.5),
+    ),
+    "power tools": (
+        "#%File=x\n#%SetName=Summary\n#%Rows=1\nChromosome\tDisplay\n1\t1\n#%GroupName=ProbeSets\n"
+        "#%SetName=CopyNumber\n#%Rows=1\nProbeSetName\tChromosome\tPosition\tLog2Ratio\n"
+        "p\t2\t7\t0.5\n#%SetName=AllelePeaks\nProbeSetName\tChromosome\tPosition\tA\nq\t3\t8\t184\n",
+        ("t", "2", 7, 7, 0.5),
+    ),
+    "igv coords": (
+        "#coords=1\nChromosome\tStart\tEnd\tFeature\tA\n1\t1\t10\tp\t-1\n",
+        ("A", "1", 1, 10, -1),
+    ),
+    "igv columns": (
+        "#columns chr=2 start=3 end=4 probe=1 data=5-5\np\tc\tx\ty\tA\tn\nr\t1\t0\t9\t-1\t37\n",
+        ("A", "1", 1, 9, -1),
+    ),
+    "igv columns to the last": (
+        "#columns chr=1 start=2 data=3 #coords=1\nc\tx\tA\tB\n1\t5\t-1\t-2\n",
+        ("B", "1", 5, 5, -2),
+    ),
     "ichorcna bins": (
         "chr\tstart\tend\tA.copy.number\tA.event\tA.logR\tA.logR_Copy_Number\n"
         "1\t1\t9\t3\tGAIN\t0.5\t2.9\n",
@@ -197,6 +219,7 @@ def test_columns_and_format_can_be_named(saved):
         ("Chromosom,pos,log2\n1,1,0\n", "no chromosomes"),
         ("sample,chrom,start,end,n_probes,mean\na,1,1,9,4,0\n", "segments"),
         ("track name=a\n1\t0\t9\t-1\n1\t9\t12\t0\ntrack name=b\n1\t0\t9\t-1\n", "several tracks"),
+        ("#columns chr=1 start=9 data=3\nc\tx\tA\n1\t5\t-1\n", "from 1 to 3"),
         ("fixedStep chrom=1\n1\n", "line 1 needs"),
         ("fixedStep chrom=1 start=1\n1\n1.5x\n", "line 3 needs a number"),
         ("fixedStep chrom=1 start=1\n1\n0,5\n", "line 3 needs a number"),

@@ -21,6 +21,9 @@ FILES = {
     "refGene": "585\tNM_1\tchr8\t+\t100\t200\t0\t0\t1\t1,\t2,\t0\tMYC\tcmpl\tcmpl\t0,\n",
     "table browser": "#bin\tname\tchrom\tstrand\ttxStart\ttxEnd\tname2\n"
     "585\tNM_1\tchr8\t+\t100\t200\tMYC\n",
+    "picard": "@HD\tVN:1.6\n@SQ\tSN:chr8\tLN:999\nchr8\t101\t200\t+\tMYC\n",
+    "genePred": "MYC\tchr8\t+\t100\t200\t0\t0\t1\t1,\t2,\n",
+    "genePred with bins": "585\tMYC\tchr8\t+\t100\t200\t0\t0\t1\t1,\t2,\n",
     "table": "Gene;Chr;Start;End\nMYC;chr8;101;200\n",
     "loci": "gene,locus\nMYC,chr8:101-200\n",
 }

@@ -67,6 +67,15 @@ def test_a_sample_sheet(saved):
     assert table.dtypes == [pl.String, pl.String, pl.Float64, pl.Int64]
 
 
+def test_a_minus_is_a_label_unless_among_numbers(saved):
+    table = read_table(saved("sample,ER,drug,age\na,+,None,70\nb,-,taxol,-\nc,NA,,61\n"))
+    assert table.rows() == [
+        ("a", "+", "None", 70),
+        ("b", "-", "taxol", None),
+        ("c", None, None, 61),
+    ]
+
+
 def test_a_matrix_with_numbers_for_names(saved):
     assert read_table(saved("gene,101,102\nMYC,1.5,2\n")).columns == ["gene", "101", "102"]
 

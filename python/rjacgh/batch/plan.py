@@ -22,8 +22,17 @@ log = logging.getLogger(__name__)
 #: What lies beside the probe files in a folder, and is not one.
 _NOT_PROBES = re.compile(
     r"(?i)^(readme|licen[cs]e|md5sum|thumbs\.db|desktop\.ini|~\$)|~$|\.(md|log|pdf|png|jpe?g|svg"
-    r"|html|json|ya?ml|md5|sh|py|r|bam|bai|cram|crai|tbi|csi|cns|cnn|seg|rjacgh)(\.gz)?$"
+    r"|html|json|ya?ml|md5|sh|py|r|bam|bai|cram|crai|tbi|csi|cns|cnn|rjacgh)(\.gz)?$"
+    r"|(?<!\.cna)\.seg(\.txt)?(\.gz)?$"
 )
+#: A program's file of probes, and what else it writes for the sample, by the ends of their names.
+_BESIDE = {
+    ".cna.seg": r"\.(correctedDepth\.txt|params\.txt|RData)",
+    ".correctedDepth.txt": r"\.(params\.txt|RData)",
+    ".denoisedCR.tsv": r"\.(standardizedCR\.tsv|counts\.(tsv|hdf5)|hets\..*|.*\.param)",
+    "_ratio.txt": r"_(CNVs.*|info\.txt|BAF\.txt|\w+\.cpn|ratio\.BedGraph|subclones\.txt)",
+    "_bins.bed": r"_(segments\.bed|aberrations\.bed|(chr_)?statistics\.txt)",
+}
 
 
 class Plan:
@@ -177,8 +186,16 @@ def _expand(sources: list[Path | pl.DataFrame], sheet: Any) -> Iterator[Path | p
 
 def _files_in(folder: Path) -> list[Path]:
     names = sorted(e.name for e in os.scandir(folder) if not (e.is_dir() or e.name[0] == "."))
-    if skipped := [name for name in names if _NOT_PROBES.search(name)]:
-        log.info("%s: passed over %s", folder, listed(skipped, most=5))
+    present = set(names)
+    skipped = {name for name in names if _NOT_PROBES.search(name) or _is_beside(name, present)}
+    if skipped:
+        log.info("%s: passed over %s", folder, listed(sorted(skipped), most=5))
     if len(skipped) == len(names):
         raise InputError(f"{folder}: this folder has no files of probes.")
-    return [folder / name for name in names if not _NOT_PROBES.search(name)]
+    return [folder / name for name in names if name not in skipped]
+
+
+def _is_beside(name: str, present: set[str]) -> bool:
+    """Whether a file is a by-product of the program that wrote one of the others."""
+    stems = ((re.fullmatch(f"(.+?){others}", name), main) for main, others in _BESIDE.items())
+    return any(stem and stem[1] + main in present for stem, main in stems)

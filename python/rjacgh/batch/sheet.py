@@ -76,7 +76,7 @@ def read_sheet(source: Any, defaults: Settings) -> Sheet:
     options = [name for name in used if name in _SETTINGS]
     rows: dict[str, Row] = {}
     for values in zip(*(table[column] for column in used.values()), strict=True):
-        row = {key: value for key, value in zip(used, values, strict=True) if _is_given(value)}
+        row = dict(pair for pair in zip(used, values, strict=True) if _is_given(*pair))
         if not row:
             continue
         if "sample" not in row:
@@ -116,8 +116,10 @@ def _columns(table: pl.DataFrame, label: str) -> dict[str, str]:
     return used
 
 
-def _is_given(value: Any) -> bool:
-    return value is not None and value == value and str(value).strip() != ""
+def _is_given(key: str, value: Any) -> bool:
+    text = str(value).strip().lower()
+    blank = ("",) if key == "sample" else cells.MISSING
+    return value is not None and value == value and text not in blank
 
 
 def _value(option: str, cell: Any) -> Any:

@@ -1,9 +1,12 @@
 """Copy number against a phenotype, and against matched expression."""
 
 import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -137,7 +140,7 @@ def read_phenotype(
 
 def _traits(values: pl.Series, groups: bool) -> tuple[list[str | None], NDArray[np.float64]]:
     """Rows to correlate with: the number, the second of two groups, or each of several."""
-    text = cells.trimmed(values)
+    text = cells.labels(values)
     numeric = text.count() > 0 and cells.is_numeric(text)
     numbers = cells.numbers(text) if numeric else None
     order = pl.DataFrame({"text": text, "by": text if numbers is None else numbers})
@@ -158,8 +161,30 @@ def _traits(values: pl.Series, groups: bool) -> tuple[list[str | None], NDArray[
             f"{values.name!r} puts {text.count()} samples in {len(levels)} groups "
             f"({listed(levels, 4)}), too many to compare."
         )
+    for pair in filter(lambda pair: _nearly_match(*pair), combinations(levels, 2)):
+        said = f"{values.name!r} has the groups {listed(pair)}. If they are one, spell them alike."
+        warnings.warn(said, RjacghWarning, stacklevel=4)
     labels = levels.to_list()[1:] if len(levels) == 2 else levels.to_list()
     return labels, np.array([(text == label).cast(pl.Float64).to_numpy() for label in labels])
+
+
+def _nearly_match(first: str, second: str) -> bool:
+    """Whether labels differ only in punctuation, by a typing error, or as a word cut short."""
+    a, b = (re.findall(r"[^\W_]+|[+<>]|[-−–](?!\w)", x.lower()) for x in (first, second))
+    a, b = (["-" if word in "−–" else word for word in words] for words in (a, b))
+    if "".join(a) == "".join(b):
+        return True
+    differing = [sorted(pair, key=len) for pair in zip(a, b, strict=False) if len(set(pair)) > 1]
+    if len(a) != len(b) or len(differing) > 1:
+        return False
+    short, long = differing[0]
+    if not (short + long).isalpha() or set(long) <= set("ivx"):  # Grades and stages.
+        return False
+    # A last letter or a prefix makes another word: LuminalA and LuminalB, treated and untreated.
+    is_other = short[:-1] == long[:-1] or long[2:].endswith(short)
+    return long.startswith(short) or (
+        not is_other and SequenceMatcher(None, short, long).ratio() > 0.82
+    )
 
 
 def _slopes(copies: NDArray[np.float32], traits: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Columns of cells, as people type and save them, turned into text, numbers and positions."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -14,6 +15,8 @@ MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", ".", "-", "--", "---"),
     *("#n/a", "#na", "#num!", "#div/0!", "#value!", "nd", "n.d.", "missing", "n. def."),
 )
+#: Among labels, these say that something is absent or negative, and not that it is unknown.
+_NEGATIVE = ("-", "--", "---", "none")
 #: Far past the longest known chromosome, and exact as a float.
 MAX_POSITION = 10**15
 #: Fractions in positions that all stay below this are kb or Mb, not base pairs to be rounded.
@@ -74,12 +77,20 @@ def nulls(column: pl.Series) -> Mask:
     return column.is_null().to_numpy()
 
 
-def trimmed(column: pl.Series) -> pl.Series:
+def trimmed(column: pl.Series, missing: Sequence[str] = MISSING) -> pl.Series:
     """The column as strings without padding, with null for each spelling of a missing value."""
     cells = text(column).str.strip_chars()
     lower = cells.str.to_lowercase()
     # Some locales spell out NaN after it, in brackets.
-    return cells.set(lower.is_in(MISSING) | lower.str.starts_with("nan ("), None)
+    return cells.set(lower.is_in(missing) | lower.str.starts_with("nan ("), None)
+
+
+def labels(column: pl.Series) -> pl.Series:
+    """`trimmed`, but ``-`` and ``None`` are labels like any other, unless the rest are numbers."""
+    cells = trimmed(column)
+    if cells.count() and is_numeric(cells):
+        return cells
+    return trimmed(column, [word for word in MISSING if word not in _NEGATIVE])
 
 
 def numbers(column: pl.Series) -> pl.Series:

@@ -4,9 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-import polars as pl
-
-from rjacgh.data import cells
 from rjacgh.errors import InputError, listed
 
 #: The names for each role, best first, as `plain` gives them.
@@ -32,12 +29,11 @@ _NAMES = {role: names.split() for role, names in NAMES.items()}
 LABEL_ROLES = ("sample", "chrom", "probe")
 UNITS = {"bp": 1, "kb": 1_000, "mb": 1_000_000}
 _UNIT = re.compile(r"(?:(bp|kb|mb)(?=...))?(.*?)(?:(?:in)?(bp|kb|mb)p?)?")
-#: Columns that describe a probe, and so are not samples of a wide table.
-_ANNOTATION = re.compile(
-    r"|unnamed\d+|column\d+|duplicated\d+|index|row|rowid|rownames|order|genes?|(gene|entrez)id"
-    r"|genesymbol|genename|symbol|(cyto)?band|arm|strand|width|length|size|bases|map|mappability"
-    r"|blacklist|residual|use|flags?|rmask|spread|truth|intensityonly|pfb|.*(baf|ballelefreq|gtype)"
-    r"|major|minor|subclonal|purity|ploidy|doubled|dilution|heterozygous"
+#: A position's name with more words around it, as in ``Chromosomal.Position`` or ``start_hg19``.
+_QUALIFIED = re.compile(
+    r"(?:chr|chrom|chromosom(?:e|al)|genom(?:e|ic)|physical|nucleotide|probe|snp|marker|clone|window"
+    r"|region|target|exon|interval)?(chr|chrom|chromosome|pos|position|coordinate|start|end|stop)"
+    r"(?:(?:hg|grch|ncbi|build|b|mm)\d\d)?"
 )
 _LOG2 = r"log[ ._]?(?:2|r)?[ ._]?ratio|log2|logr|lrr"
 #: One column for each sample, named like ``NA12878.Log R Ratio`` or ``Log2Ratio (NA12878)``.
@@ -76,7 +72,10 @@ def _ranked_role(name: str) -> tuple[str, float] | None:
     for role, names in _NAMES.items():
         if stem in names:
             return role, names.index(stem) - (100 + 1 / UNITS[unit] if unit else 0)
-    return None
+    found = _QUALIFIED.fullmatch(stem)
+    return next(
+        ((r, len(names)) for r, names in _NAMES.items() if found and found[1] in names), None
+    )
 
 
 def role(name: str) -> str:
@@ -118,18 +117,7 @@ def says_log2(name: str) -> bool:
     return plain(name) in _NAMES["log2"] or bool(_PER_SAMPLE.fullmatch(name))
 
 
-def sample_columns(table: pl.DataFrame, taken: Iterable[str]) -> dict[str, str]:
-    """Map each sample of a wide table to its column: a numeric one with no other meaning."""
-    taken = set(taken)
-    others = [column for column in table if column.name not in taken]
-    marked = {c.name: m[m.lastindex or 0] for c in others if (m := _PER_SAMPLE.fullmatch(c.name))}
-    if marked:
-        distinct = len(set(marked.values())) == len(marked)
-        return {sample if distinct else name: name for name, sample in marked.items()}
-    return {
-        column.name: column.name
-        for column in others
-        if not role(column.name)
-        and not _ANNOTATION.fullmatch(plain(column.name))
-        and cells.is_numeric(column)
-    }
+def sample_of(name: str) -> str | None:
+    """The sample in a column name like ``NA12878.Log R Ratio``."""
+    found = _PER_SAMPLE.fullmatch(name)
+    return found[found.lastindex or 0] if found else None

@@ -12,6 +12,8 @@ from rjacgh._util.arrays import Floats, Ints
 from rjacgh._util.frames import take
 from rjacgh.data import alleles, cells, columns
 from rjacgh.data.genome import chromosome_key, chromosome_order
+from rjacgh.data.samples import find_columns
+from rjacgh.data.sentinels import without_codes
 from rjacgh.errors import InputError, listed
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,10 @@ NOT_RATIOS = (
     "Read counts and depths are not ratios: give a normal sample to divide by, with normal= "
     "(--normal)."
 )
+#: Rows that rise for fewer steps than this at a time are in no order.
+_LEAST_PASS = 10
+#: Not even the log of a count or of an intensity is larger.
+_MOST_LOG = 25
 _FLOAT = re.compile(r"\d\d?(\.\d+)?([eE]\+0\d)?")
 
 
@@ -48,8 +54,8 @@ def to_probes(
     × samples; ``sample`` may also name a column, each row, or each column of an array.
 
     The table has ``sample chrom start end log2``, then any of ``probe weight gc`` and the
-    covariates, then any `alleles.COLUMNS`, in input order. NaN and +inf become null, and -inf
-    `EMPTY_BIN`. Rows without a place are dropped, with a logged warning.
+    covariates, then any `alleles.COLUMNS`, in input order. NaN, +inf and codes like -999 become
+    null, and -inf `EMPTY_BIN`. Rows without a place are dropped, with a logged warning.
     """
     table = as_frame(data)
     is_frame = table is not None
@@ -76,6 +82,7 @@ def to_probes(
     kept = [covariates] if isinstance(covariates, str) else list(covariates)
     roles, values = find_columns(table, given, kept)
     probes = assemble(table, roles, values, kept, name or DEFAULT_SAMPLE, with_alleles=with_alleles)
+    probes = without_codes(probes, "probes")
     return probes if name is None else pick_sample(probes, name)
 
 
@@ -119,33 +126,6 @@ def as_frame(data: Any) -> pl.DataFrame | None:
     return pl.DataFrame(found)
 
 
-def find_columns(
-    table: pl.DataFrame, given: Mapping[str, str], covariates: Sequence[str] = ()
-) -> tuple[dict[str, str], dict[str, str]]:
-    """The column for each role and, if the table is wide, for each sample."""
-    roles = columns.find_roles(table.columns, given)
-    if "log2" in roles:
-        if "sample" not in roles and _id_is_sample(table, roles):
-            roles["sample"] = roles.pop("probe")
-        return roles, {}
-    taken = [*roles.values(), *(columns.find_column(table.columns, c) for c in covariates)]
-    values = columns.sample_columns(table, [*taken, *alleles.columns_of(table)])
-    unnamed = [name for name in values.values() if columns.is_value(name)]
-    if not values and "sample" in roles and cells.is_numeric(table[roles["sample"]]):
-        lone = roles.pop("sample")  # A wide table whose only sample is called "sample".
-        return roles, {lone: lone}
-    if "sample" in roles:
-        unnamed = unnamed or list(values.values())
-    if len(unnamed) == 1 and ("sample" in roles or len(values) == 1):
-        return roles | {"log2": unnamed[0]}, {}
-    if not values or "sample" in roles:
-        raise InputError(
-            f"cannot tell which column holds the log2 ratios, among {listed(table.columns)}"
-            ". Name it 'log2', or give each sample a column of numbers."
-        )
-    return roles, values
-
-
 def assemble(
     table: pl.DataFrame,
     roles: Mapping[str, str],
@@ -176,6 +156,7 @@ def assemble(
     if "sample" in roles:
         samples = [(_sample_names(table[roles["sample"]]), roles["log2"])]
     else:
+        _check_one_pass(*place[:2])
         named = (values or {name: roles["log2"]}).items()
         samples = [(_repeated("sample", label, height), column) for label, column in named]
     stacked: list[pl.Series] = []
@@ -202,6 +183,14 @@ def log2_of(ratios: Floats) -> Floats:
     """The log2 of linear ratios, of which 0 is an empty bin."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(ratios == 0, EMPTY_BIN, np.log2(ratios))
+
+
+def are_counts(values: Floats) -> bool:
+    """Whether values cannot be logs: most are whole numbers over 3, or larger than any log."""
+    large = values[values > 3]
+    if 2 * len(large) <= len(values):
+        return False
+    return bool(np.median(large) > _MOST_LOG or (len(large) >= 10 and (large % 1 == 0).all()))
 
 
 def distinct(column: pl.Series) -> list[str]:
@@ -288,13 +277,21 @@ def _run_starts(column: pl.Series) -> Ints:
     return np.flatnonzero(is_new).astype(np.int64, copy=False)
 
 
-def _id_is_sample(table: pl.DataFrame, roles: Mapping[str, str]) -> bool:
-    """Whether ``ID`` names samples, each of which comes with a genome, rather than probes."""
-    if columns.plain(roles.get("probe", "")) != "id" or "chrom" not in roles:
-        return False
-    ids, chroms = table[roles["probe"]].n_unique(), table[roles["chrom"]].n_unique()
-    pairs = table.n_unique([roles["probe"], roles["chrom"]])
-    return 10 * ids <= table.height and 2 * pairs > ids * chroms
+def _check_one_pass(chrom: pl.Series, start: pl.Series) -> None:
+    """Refuse rows that go along the same positions again and again, as joined samples do."""
+    position = start.to_numpy()
+    turns = np.flatnonzero(position[1:] < position[:-1]) + 1
+    stretches = len(turns) + 1
+    if not len(turns) or _LEAST_PASS * stretches > len(position):
+        return
+    firsts, lasts = np.append(0, turns), np.append(turns, len(position)) - 1
+    places = zip(chrom.gather(firsts), position[firsts], position[lasts], strict=True)
+    if 2 * len(set(places)) <= stretches:
+        raise InputError(
+            "the rows go along the same positions several times, and no column tells whose they "
+            "are. Add a column 'sample', or 'chrom' if they are chromosomes. If they are replicate "
+            "probes of one sample, sort the rows by position."
+        )
 
 
 def _check_size(probes: int, samples: int, rows: int) -> None:

@@ -14,7 +14,7 @@ from rjacgh.data.probes import in_genome_order
 from rjacgh.errors import InputError
 from rjacgh.prepare import covariates, sex
 from rjacgh.prepare.alleles.selection import with_alleles
-from rjacgh.prepare.mask import Reason, mask
+from rjacgh.prepare.mask import Reason, check_ratios, mask
 from rjacgh.prepare.signal import Signal
 from rjacgh.settings import Settings
 
@@ -39,6 +39,7 @@ def prepare(probes: pl.DataFrame, settings: Settings, sites: pl.DataFrame | None
 
 def _of_values(table: pl.DataFrame, offsets: Ints, settings: Settings) -> Signal:
     sample, given = table["sample"][0], table["log2"].to_numpy()
+    check_ratios(given, sample)
     reasons = mask(table, offsets)
     usable = reasons == 0
     if not usable.any():

@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Codes, Floats, Ints, Mask, run_lengths
+from rjacgh.data.probes import NOT_RATIOS, are_counts
+from rjacgh.errors import InputError
+from rjacgh.prepare.empty import EMPTY_BELOW, uncovered
 
-#: Values below this stand for empty bins, as CNVkit's -20 does after normalisation has moved it.
-_EMPTY_BELOW = -15
-#: No genome has lost every copy of this share, so past it empty bins are ones the assay left out.
-_MAX_EMPTY = 0.4
 #: Zeros stand for missing values only if they are this share of all; fewer would do little harm.
 _ZERO_SHARE = 0.1
 #: They must also be this many times as common as any other value, which rounding does not cause.
@@ -23,6 +22,8 @@ _REPEAT_SHARE = 0.4
 _REPEAT_DISTINCT = 50
 #: A longer run of zeros or repeats may be a flat stretch, and is kept.
 _LONGEST_RUN = 12
+#: Measurements do not repeat a value this many times on average.
+_CALL_LENGTH = 20
 
 
 class Reason(IntEnum):
@@ -38,6 +39,19 @@ class Reason(IntEnum):
     ABSENT_Y = 7
 
 
+def check_ratios(values: Floats, sample: str) -> None:
+    """Refuse counts, and calls whose log was taken: empty bins, and levels without noise."""
+    if are_counts(values):
+        raise InputError(f"Sample {sample!r} has counts or intensities for log2. {NOT_RATIOS}")
+    if (values < EMPTY_BELOW).any():
+        rest = values[values >= EMPTY_BELOW]
+        if _CALL_LENGTH * (1 + np.count_nonzero(np.diff(rest))) <= len(rest):
+            raise InputError(
+                f"Sample {sample!r} has only empty bins and levels without noise, as a table of "
+                "calls does. Give the ratios that they were made from."
+            )
+
+
 def mask(table: pl.DataFrame, offsets: Ints) -> Codes:
     """The `Reason` of each row of a sample in genome order."""
     values = table["log2"].to_numpy()
@@ -51,17 +65,11 @@ def mask(table: pl.DataFrame, offsets: Ints) -> Codes:
             values = np.where(rows, np.nan, values)
 
     set_aside(Reason.ZERO_WEIGHT, table["weight"].to_numpy() == 0 if "weight" in table else None)
-    set_aside(Reason.UNCOVERED, _uncovered(values))
+    set_aside(Reason.UNCOVERED, uncovered(values, table, offsets))
     set_aside(Reason.DUPLICATE, _duplicates(values, table, offsets))
     set_aside(Reason.ZERO_FOR_MISSING, _zeros_for_missing(values))
     set_aside(Reason.SPLIT_BIN, _split_bins(values))
     return reasons
-
-
-def _uncovered(values: Floats) -> Mask | None:
-    empty = values < _EMPTY_BELOW
-    too_many = np.count_nonzero(empty) > _MAX_EMPTY * np.count_nonzero(~np.isnan(values))
-    return empty if too_many else None
 
 
 def _duplicates(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask:

@@ -15,6 +15,8 @@ import polars as pl
 from rjacgh._util.checks import choice
 from rjacgh.data import cells, probes
 from rjacgh.data import columns as names
+from rjacgh.data.samples import find_columns, is_derived
+from rjacgh.data.sentinels import without_codes
 from rjacgh.errors import InputError, listed
 from rjacgh.readers import files, placing, scales, text
 from rjacgh.readers.files import Source
@@ -159,7 +161,7 @@ def _typed(column: pl.Series, is_label: bool) -> pl.Series:
     try:
         values = cells.numbers(column).fill_nan(None)
     except InputError:
-        return cells.trimmed(column)
+        return cells.labels(column)
     whole = values.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(values).all() and whole.count() else values
 
@@ -202,6 +204,8 @@ def _read_one(table: Table, name: str, options: _Options) -> pl.DataFrame:
         values = list(samples.values()) or [roles["log2"]]
         table = table.with_columns(*(cells.numbers(table.frame[column]) for column in values))
         scale = options.scale or scales.settle(table, values, form.scale)
+        for column in values if options.scale else ():
+            scales.check_stated(table.frame[column], scale)
         result = probes.assemble(
             table.frame, roles, samples, options.covariates, name or table.file, table.source
         )
@@ -214,8 +218,10 @@ def _read_one(table: Table, name: str, options: _Options) -> pl.DataFrame:
         if zero_based:
             start, end = result["start"] + 1, result["end"]
             result = result.with_columns(start, end.zip_with(end >= start, start))
-        if not form.all_contigs:
-            result = placing.nuclear(result, table.source)
+        if options.format != "table":
+            result = placing.nuclear(result, table.source, is_plain=form is FORMATS["table"])
+        if scale != "counts":
+            result = without_codes(result, table.source)
         shifted = ", with 0-based starts" if zero_based else ""
         log.info("%s: %d values, read as %s%s", table.source, result.height, form.title, shifted)
         return scales.convert(result, scale, table.source)
@@ -237,11 +243,15 @@ def _arrange(
     else:
         probe = names.find_roles(table.frame.columns, given).get("probe")
         table = placing.with_positions(table, probe, options.positions)
-    roles, samples = probes.find_columns(table.frame, given, options.covariates)
+    roles, samples = find_columns(table.frame, given, options.covariates)
     used = {*roles.values(), *samples.values(), *options.covariates}
     unused = [name for name in table.frame.columns if name not in used]
     if form is FORMATS["table"] and "sample" not in roles and "log2" not in given:
         _report_unused(table, unused)
+    if misnamed := [name for name in samples if names.role(name) and name != "sample"]:
+        log.info("%s: took %s for samples, by their values", table.source, listed(misnamed))
+    if "sample" in roles and names.role(roles["sample"]) != "sample" and "sample" not in given:
+        log.info("%s: column '%s' names the samples", table.source, roles["sample"])
     _check_placed(table, roles, unused, stated="log2" in options.columns)
     if options.unit is not None:
         table, roles = placing.in_base_pairs(table, roles, options.unit)
@@ -253,12 +263,14 @@ def _arrange(
 
 def _report_unused(table: Table, unused: list[str]) -> None:
     """Warn of columns that may be samples, but whose names say otherwise."""
-    numeric = table.frame[unused].select(pl.col(pl.Float64))
-    if signed := [column.name for column in numeric if (column < 0).any()]:
+    numeric = [table.frame[name] for name in unused if table.frame[name].dtype.is_numeric()]
+    if signed := [c.name for c in numeric if not is_derived(c.name) and (c < 0).any()]:
         log.warning(
             "%s: ignored the columns %s. If they are samples, name all samples alike.",
             *(table.source, listed(signed)),
         )
+    if others := [column.name for column in numeric if column.name not in signed]:
+        log.info("%s: the columns %s are not samples, by their names", table.source, listed(others))
 
 
 def _check_placed(table: Table, roles: Mapping[str, str], unused: list[str], stated: bool) -> None:

@@ -26,15 +26,16 @@ class Format:
     matches: Callable[[Table], object]
     #: Roles whose columns have unusual names: the plain names to look for, best first.
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    #: A key of `scales.SCALES`, "ask", or how to judge the values: "igv", "track" or None.
+    #: A key of `scales.SCALES`, "ask", or how to judge the values: "igv", "track", "table" or None.
     scale: str | None = None
     zero_based: Callable[[Table], object] = lambda table: False
     #: Drops controls, marks missing values and the like.
     prepare: Callable[[Table], Table] = lambda table: table
     #: Finds the sample's name in the lines above the header.
     sample: str = r"(?!)"
-    #: Whether to keep the mitochondrion, chromosome 0 and unplaced contigs.
-    all_contigs: bool = False
+
+
+_IGV_COLUMNS = re.compile(r"(?m)^#columns\s.*")
 
 
 def _always(table: Table) -> bool:
@@ -46,7 +47,16 @@ def _starts_with(table: Table, *names: str) -> bool:
 
 
 def _igv_zero_based(table: Table) -> bool:
-    return not re.search(r"(?m)^#track.*\bcoords=1", table.preamble)
+    return not re.search(r"(?m)^#.*\bcoords=1\b", table.preamble)
+
+
+def _bed_zero_based(table: Table) -> bool:
+    """Some programs, such as WisecondorX, call a table ``.bed`` whose bins count from 1."""
+    roles = columns.find_roles(table.frame.columns)
+    if not table.ends(".bed", ".bedgraph") or not {"start", "end"} <= roles.keys():
+        return table.ends(".bed", ".bedgraph")
+    start, end = (cells.positions(table.frame[roles[e]].head(1000)) for e in ("start", "end"))
+    return 2 * (start - end.shift() == 1).sum() < len(start)
 
 
 def _bed_columns(table: Table, width: int) -> bool:
@@ -91,13 +101,17 @@ def _cnvkit(table: Table) -> Table:
 
 
 def _affymetrix(table: Table) -> Table:
-    """ChAS numbers X 24 and Y 25, and has no 23."""
+    """Affymetrix has no chromosome 23, and numbers for what is not an autosome."""
     chrom = cells.text(table["chromosome"])
     keys = {name: chromosome_key(name) for name in distinct(chrom)}
-    renames = {name: "XY"[key == "25"] for name, key in keys.items() if key in ("24", "25")}
-    if not renames or {"23", "X"} & set(keys.values()):
+    codes = {"255": "0"}
+    if "23" not in keys.values():
+        codes |= {"26": "MT"} | ({} if "X" in keys.values() else {"24": "X", "25": "Y"})
+    renames = {name: codes[key] for name, key in keys.items() if key in codes}
+    if not renames:
         return table
-    log.warning("%s: chromosomes 24 and 25 are Affymetrix's X and Y; renamed them", table.source)
+    said = ", ".join(f"{code} is {name}" for code, name in renames.items())
+    log.warning("%s: in Affymetrix's codes for chromosomes, %s", table.source, said)
     return table.with_columns(chrom.replace(renames))
 
 
@@ -145,10 +159,27 @@ def _named(*names: str) -> Callable[[Table], Table]:
     return prepare
 
 
+def _igv_columns(table: Table, line: str) -> Table:
+    """``#columns chr=7 start=8 data=4-5`` counts from 1. ``data=4`` runs to the last column."""
+    found = {key: (int(a), b) for key, a, b in re.findall(r"(\w+)=(\d{1,9})-?(\d{0,9})", line)}
+    roles = {"chr": "chrom", "start": "start", "end": "end", "probe": "probe"}
+    frame, at = table.frame, {role: found[key][0] for key, role in roles.items() if key in found}
+    first, last = found.get("data", (0, ""))
+    data = range(first, int(last or frame.width) + 1)
+    numbers = [*at.values(), first, data.stop - 1]
+    if not {"chrom", "start"} <= at.keys() or not 1 <= min(numbers) <= max(numbers) <= frame.width:
+        raise InputError(f"{line.strip()!r} needs chr, start and data, from 1 to {frame.width}.")
+    values = {frame.columns[i - 1]: i for i in data if i not in at.values()}
+    picked = {name: frame.to_series(i - 1) for name, i in (values | at).items()}
+    return replace(table, frame=pl.DataFrame(picked))
+
+
 def _renamed(*names: str) -> Callable[[Table], Table]:
-    """Name the first columns, which IGV knows by their place."""
+    """Name the first columns, which IGV knows by their place, unless ``#columns`` gives others."""
 
     def prepare(table: Table) -> Table:
+        if stated := _IGV_COLUMNS.search(table.preamble):
+            return _igv_columns(table, stated[0])
         if table.frame.width <= len(names) or set(names) & set(table.frame.columns[len(names) :]):
             raise InputError(f"this format has the columns {', '.join(names)}, then the samples.")
         renames = dict(zip(table.frame.columns, names, strict=False))
@@ -231,7 +262,11 @@ FORMATS = {
     ),
     "igv": Format(
         "IGV table",
-        lambda t: t.ends(".igv") or _starts_with(t, "chromosome", "start", "end", "feature"),
+        lambda t: (
+            t.ends(".igv")
+            or _starts_with(t, "chromosome", "start", "end", "feature")
+            or _IGV_COLUMNS.search(t.preamble)
+        ),
         scale="igv",
         zero_based=_igv_zero_based,
         prepare=_renamed("chrom", "start", "end", "probe"),
@@ -258,8 +293,8 @@ FORMATS = {
     "table": Format(
         "table",
         _always,
-        zero_based=lambda t: t.has("chromstart") or t.ends(".bed", ".bedgraph"),
-        all_contigs=True,
+        scale="table",
+        zero_based=lambda t: t.has("chromstart") or _bed_zero_based(t),
     ),
 }
 

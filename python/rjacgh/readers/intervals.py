@@ -28,7 +28,7 @@ _NAME_COLUMNS = (
 def read_intervals(source: Any) -> pl.DataFrame:
     """Genes or regions as ``name chrom start end``, 1-based and closed, in the source's order.
 
-    ``source`` is a file (BED, GTF, GFF3, refFlat, refGene or a table with a header), a frame, a
+    ``source`` is a file (BED, GTF, GFF3, genePred, an interval list or a table), a frame, a
     region like ``"chr17:37.8M-37.9M"``, a list of regions or of (chrom, start, end), or a mapping
     from names to regions. A gene's transcripts give one row for each locus that they cover.
     """
@@ -49,13 +49,16 @@ def read_intervals(source: Any) -> pl.DataFrame:
             return _by_locus(_gff(table))
         for strand, wide in ((3, 12), (2, 11)):  # With and without a first column of bins.
             if _is_strand(table, strand):
-                name = wide if table.frame.width > wide + 1 else 0
+                has_bins = strand == 3 and cells.is_numeric(table.frame.to_series(0))
+                name = wide if table.frame.width > wide + 1 else int(has_bins)
                 picked = _pick(table, name, strand - 1, strand + 1, strand + 2)
                 return _by_locus(_intervals(*picked, zero_based=True))
         if table.frame.width < 3:
             raise InputError("needs at least a chromosome, a start and an end in each row.")
-        name_column = table.frame.to_series(3) if table.frame.width > 3 else None
-        return _intervals(name_column, *_pick(table, 0, 1, 2), zero_based=True)
+        # Picard's interval lists count from 1, and have the strand before the name.
+        is_picard = table.ends(".interval_list") or bool(re.search(r"(?m)^@SQ\b", table.preamble))
+        names = (c for c in table.frame.get_columns()[3:5] if not _are_strands(c))
+        return _intervals(next(names, None), *_pick(table, 0, 1, 2), zero_based=not is_picard)
 
 
 def read_cytobands(source: Any) -> pl.DataFrame:
@@ -133,10 +136,13 @@ def _pick(table: Table, *indices: int) -> list[pl.Series]:
 def _is_strand(table: Table, i: int) -> bool:
     """Whether a column holds strands, in a table that is not BED."""
     top = table.frame.head(100)
-    if top.width < i + 3 or top.dtypes[i] != pl.String:
+    if top.width < i + 3 or all(cells.is_numeric(top.to_series(j)) for j in (1, 2)):
         return False
-    is_bed = all(cells.is_numeric(top.to_series(j)) for j in (1, 2))
-    return not is_bed and top.to_series(i).str.strip_chars().is_in(["+", "-", ".", "?"]).all()
+    return _are_strands(top.to_series(i), "+-.?")
+
+
+def _are_strands(column: pl.Series, signs: str = "+-") -> bool:
+    return column.dtype == pl.String and column.str.strip_chars().is_in(list(signs)).all()
 
 
 def _from_header(table: Table, name: str | None = None) -> pl.DataFrame:

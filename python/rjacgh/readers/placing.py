@@ -17,7 +17,14 @@ log = logging.getLogger(__name__)
 
 PLACE_ROLES = ("chrom", "pos", "start", "end")
 _LOCUS = r"^\s*(?<chrom>[\w.]+):(?<start>\d[\d,]*)(?:(?:-|\.\.)(?<end>\d[\d,]*))?\s*$"
-_UNPLACED = re.compile(r"0|MT|UN|UN_.*|(.*_)?RANDOM\d*|.*_(ALT|FIX|HAP\d+)|(GL|KI)\d{6}(\.\d)?")
+#: Keys of what is no chromosome: organelles, unplaced and alternate contigs, decoys and viruses.
+_UNPLACED = re.compile(
+    r"MT|MITO|PT|PLTD|UN|UN_.*|(.*_)?RANDOM\d*|.*_(ALT|FIX|DECOY|PATCH|HAP\d+|CTG\d.*)|HS3[78]D\d.*"
+    r"|(GL|J[HT]|K[BEINQVZ]|M[LU])\d{6}([.V]\d)?|N[TW]_\d+(\.\d+)?|HLA-.*|EBV|NC_007605(\.\d)?"
+    r"|PHIX.*|LAMBDA|CMV|HBV|HCV-\d|HIV-\d|KSHV|HTLV-\d|MCV|SV40|HPV-?\w+"
+)
+#: Keys of chromosomes in most species: 7, 2L, B3, LG12, XIV, X, and a pseudoautosomal part.
+_CHROMOSOME = re.compile(r"[A-Z]{0,3}_?\d{1,3}[A-Z]{0,3}|[IVX]+|[A-Z]{1,2}|PAR.*|LG.*")
 
 
 def split_loci(column: pl.Series) -> pl.DataFrame:
@@ -108,11 +115,21 @@ def settle_kilobases(table: Table) -> Table:
     return replace(table, frame=table.frame.rename({position.name: "Position (kb)"}))
 
 
-def nuclear(probes: pl.DataFrame, source: str) -> pl.DataFrame:
-    """Leave out the mitochondrion, chromosome 0 and unplaced contigs, unless that is all."""
-    names = distinct(probes["chrom"])
-    unplaced = [name for name in names if _UNPLACED.fullmatch(chromosome_key(name))]
-    if not 0 < len(unplaced) < len(names):
+def nuclear(probes: pl.DataFrame, source: str, is_plain: bool) -> pl.DataFrame:
+    """Leave out what is not a chromosome of the nucleus, unless that is all.
+
+    Any name but the usual ones is left out where those hold most rows, except in a plain table,
+    whose names are the user's own. There, chromosome 0 is a real one if it has positions.
+    """
+    keys = {name: chromosome_key(name) for name in distinct(probes["chrom"])}
+    unplaced = [name for name, key in keys.items() if _UNPLACED.fullmatch(key)]
+    for name in (name for name, key in keys.items() if key == "0"):
+        if not is_plain or probes["end"].filter(probes["chrom"] == name).n_unique() == 1:
+            unplaced.append(name)
+    odd = [name for name, key in keys.items() if not _CHROMOSOME.fullmatch(key)]
+    if odd and not is_plain and 2 * probes["chrom"].is_in(odd).sum() < probes.height:
+        unplaced = list(dict.fromkeys(unplaced + odd))
+    if not 0 < len(unplaced) < len(keys):
         return probes
     kept = probes.filter(~pl.col("chrom").is_in(unplaced))
     dropped = probes.height - kept.height

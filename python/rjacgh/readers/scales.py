@@ -8,9 +8,11 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
+from rjacgh._util.arrays import Floats
 from rjacgh.data import cells, columns
 from rjacgh.data.genome import matching_keys
-from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, distinct, log2_of
+from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, are_counts, distinct, log2_of
+from rjacgh.data.sentinels import codes_in
 from rjacgh.errors import InputError, listed
 from rjacgh.readers.table import Table
 
@@ -26,6 +28,10 @@ SCALES = {
 }
 _LOG_FACTORS = {"log10": math.log2(10), "ln": math.log2(math.e)}
 _NORMAL_LEVELS = {"linear": 1, "copies": 2}
+#: Fewer values than this say little about their scale.
+_ENOUGH = 20
+#: No sample's median is this many times the normal level, or this small a part of it.
+_FARTHEST = 5
 _ASK = (
     "State the scale with scale= (--scale): 'log2', 'log10', 'ln', 'linear' (1 is normal) or "
     "'copies' (2 is normal)."
@@ -54,17 +60,41 @@ def geo_notes(table: Table) -> str:
     return notes
 
 
+def _typical(column: pl.Series) -> Floats:
+    """Some of the values, without those that stand for something else on any scale."""
+    values: Floats = column.to_numpy()[:: 1 + len(column) // 5000]
+    # -1 often stands for a missing linear value, and 0 for a bin without reads.
+    values = values[np.isfinite(values) & (values != -1) & (values != 0)]
+    return np.delete(values, np.isin(values, codes_in(values)))
+
+
+def check_stated(column: pl.Series, scale: str) -> None:
+    """Refuse counts and intensities, whichever scale of ratios the user has stated for them."""
+    if scale == "counts" or len(values := _typical(column)) < _ENOUGH:
+        return
+    median, is_whole = float(np.median(values)), bool((values == values.round()).all())
+    if scale in _NORMAL_LEVELS:
+        is_far = not 1 / _FARTHEST < median / _NORMAL_LEVELS[scale] < _FARTHEST
+        is_counts = median > 0 and (is_far or (is_whole and scale == "linear"))
+    else:
+        is_counts = are_counts(values)
+    if is_counts:
+        raise InputError(
+            f"column '{column.name}' has {'whole numbers with ' * is_whole}median {median:.4g}, "
+            f"so it holds counts or intensities, not {SCALES[scale]}. {NOT_RATIOS}"
+        )
+
+
 def _scale_of(column: pl.Series, rule: str | None) -> str | None:
     if named := re.search(r"log[ _]?10|(?<![a-z])ln[ ._]?ratio", column.name.lower()):
         return "log10" if named[0].startswith("log") else "ln"
-    values = column.to_numpy()[:: 1 + len(column) // 5000]
-    # -1 often stands for a missing linear value, and 0 for a bin without reads.
-    values = values[np.isfinite(values) & (values != -1) & (values != 0)]
-    if not len(values):
+    if not len(values := _typical(column)):
         return None
     median, negative = float(np.median(values)), float(np.mean(values < 0))
     if columns.says_log2(column.name):
-        doubtful = median > 3 and len(values) >= 20  # The log of a depth or an intensity.
+        # Over 3, it is the log of a depth. A name that the user chose may be wrong altogether.
+        is_linear = rule == "table" and negative < 0.02 and median > 0.5
+        doubtful = (median > 3 or is_linear) and len(values) >= _ENOUGH
     elif rule == "track" or columns.is_value(column.name):
         doubtful = (negative < 0.02 and median > 0.5) or (negative == 0 and len(values) >= 200)
     else:

@@ -7,12 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import polars as pl
 
 from rjacgh.data import cells, columns
 from rjacgh.data.probes import MAX_SAMPLES
-from rjacgh.errors import InputError, listed
+from rjacgh.errors import InputError, counted, listed
 from rjacgh.readers import wig
 from rjacgh.readers.table import Table
 
@@ -58,6 +59,7 @@ def parse(data: bytes, blank: Table, labels: Collection[str | int], header: bool
         raise InputError(f"is neither UTF-8 text nor a known binary format. {_NOT_UTF8}")
     if data.find(b"\r", 0, _HEAD_BYTES) >= 0 and re.search(rb"\r[^\n]", data[:_HEAD_BYTES]):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = _copy_number_set(data)
     comment, head = _head(data)
     if not head:
         raise InputError("there are no probes or rows: it is empty, or has only comments.")
@@ -65,6 +67,8 @@ def parse(data: bytes, blank: Table, labels: Collection[str | int], header: bool
         return wig.parse(data, blank)
     separator, top, has_header = _find_header(comment, head, header)
     body = [line for line in head if line.number >= top.number + has_header]
+    if has_header:
+        body = sorted([*body, *_marked_rows(data, top, separator)], key=lambda line: line.number)
     rows = [line.split(separator) for line in body]
     if has_header:
         names = _names(top.split(separator), rows, separator)
@@ -79,13 +83,15 @@ def parse(data: bytes, blank: Table, labels: Collection[str | int], header: bool
         return replace(table, frame=pl.DataFrame(schema=dict.fromkeys(names, pl.String)))
     data, skip = _body(data, body[0], separator, preamble)
     schema, missing = _schema(names, rows, labels, has_header)
-    if data.find(b"N", body[0].start if skip else 0) >= 0:  # Looking for NA slows the parser.
-        missing.add("NA")
-    frame = _read(data, skip, separator, schema, sorted(missing))
+    start = body[0].start if skip else 0
+    frame = _read(data, start, skip, separator, schema, missing)
     lines = pl.int_range(body[0].number, body[0].number + frame.height, dtype=pl.UInt32, eager=True)
     if any(f"{separator} " in line.text or f" {separator}" in line.text for line in body[:5]):
         frame = frame.with_columns(pl.col(pl.String).str.strip_chars())
-    return _without_total(_without_filler(replace(table, frame=frame, lines=lines)))
+    table = replace(table, frame=frame, lines=lines)
+    if data.find(b"#", start) >= 0:
+        table = _without_comments(table)
+    return _without_total(_without_filler(table))
 
 
 def check_decoded(labels: Collection[str]) -> None:
@@ -119,6 +125,29 @@ def _head(data: bytes) -> tuple[_Line | None, list[_Line]]:
             ):
                 break
     return comment, head
+
+
+def _marked_rows(data: bytes, header: _Line, separator: str) -> Iterator[_Line]:
+    """The lines just below the header that start like comments, but have a cell for each column."""
+    width = len(header.split(separator))
+    for line in islice(_lines(data), header.number, header.number + _HEAD_LINES):
+        if _PREAMBLE.match(line.text):
+            fields = line.split(separator)
+            if 1 < len(fields) == width and (separator != " " or _has_numbers(fields[-1:])):
+                yield line
+        elif not _BLANK.match(line.text):
+            return
+
+
+def _copy_number_set(data: bytes) -> bytes:
+    """Of the tables in a file of Affymetrix's Power Tools, that of the ratios, on its own lines."""
+    if not data.startswith(b"#%"):
+        return data
+    for found in re.finditer(rb"\n#%SetName=.*\n(?:#.*\n)*(.*)", data):
+        if re.search(rb"(?i)log2 ?ratio", found[1]):
+            rows = data[found.start(1) :].partition(b"\n#%")[0]
+            return b"\n" * data.count(b"\n", 0, found.start(1)) + rows
+    return data
 
 
 def _find_header(comment: _Line | None, head: list[_Line], header: bool) -> tuple[str, _Line, bool]:
@@ -193,10 +222,10 @@ def _body(data: bytes, first: _Line, separator: str, preamble: str) -> tuple[byt
 
 def _schema(
     names: list[str], rows: list[list[str]], labels: Collection[str | int], has_header: bool
-) -> tuple[dict[str, type[pl.DataType]], set[str]]:
-    """The likely type of each column, and the spellings of a missing number that were seen."""
+) -> tuple[dict[str, type[pl.DataType]], dict[str, str]]:
+    """The likely type of each column, and how those of numbers spell a missing one."""
     schema: dict[str, type[pl.DataType]] = dict.fromkeys(names, pl.String)
-    missing = set()
+    missing = {}
     labels = {columns.plain(names[x] if isinstance(x, int) else x) for x in labels}
     for i, name in enumerate(names):
         role = columns.role(name)
@@ -207,17 +236,32 @@ def _schema(
         seen = {row[i] for row in rows if i < len(row)}
         absent = {cell for cell in seen if cell.lower() in cells.MISSING}
         whole = role in ("pos", "start", "end")  # As a float, 1.200 would not be 1200.
-        if seen - {""} and all(map(str.isdecimal if whole else _NUMBER.fullmatch, seen - absent)):
+        is_number = str.isdecimal if whole else _NUMBER.fullmatch
+        if seen - {""} and all(map(is_number, seen - absent)):
             schema[name] = pl.Int64 if whole else pl.Float64
-            missing |= absent - {""}
-    return schema, missing
+            if absent - {""}:
+                missing[name] = max(absent)
+    # Columns of numbers whose first rows are whole most likely spell it as the others do.
+    usual = next(iter(missing.values()), "NA")
+    return schema, {n: missing.get(n, usual) for n, kind in schema.items() if kind != pl.String}
 
 
 def _read(
-    data: bytes, skip: int, separator: str, schema: dict[str, type[pl.DataType]], missing: list[str]
+    data: bytes,
+    start: int,
+    skip: int,
+    separator: str,
+    schema: dict[str, type[pl.DataType]],
+    missing: dict[str, str],
 ) -> pl.DataFrame:
-    """Parse with the likely types; if a later cell breaks them, as text for `cells` to judge."""
+    """Parse with the likely types; if a later cell breaks them, as text for `cells` to judge.
+
+    The rows begin at byte ``start``, after ``skip`` lines.
+    """
     as_text = dict.fromkeys([*schema, _OVERFLOW, _OVERFLOW * 2], pl.String)
+    # Looking for missing values slows the parser.
+    na = dict.fromkeys(schema, "NA") if data.find(b"N", start) >= 0 else {}
+    spelled = na | {name: word for name, word in missing.items() if word != "NA"}
     failure = ""
     for types, quote in ((schema, '"'), (as_text, '"'), (as_text, None)):
         try:
@@ -228,7 +272,7 @@ def _read(
                 skip_lines=skip,
                 schema=types,
                 quote_char=quote,
-                null_values=missing or None,
+                null_values=(na if types is as_text else spelled) or None,
                 encoding="utf8" if data.isascii() else "utf8-lossy",
                 missing_columns="insert",
                 extra_columns="ignore" if types is as_text else "raise",
@@ -236,9 +280,27 @@ def _read(
             )
         except pl.exceptions.PolarsError as error:
             failure = str(error).partition("\n")[0][:120]
-        else:  # Where a quote is unpaired, none can be trusted to hold a separator.
-            return frame if quote else frame.select(pl.all().str.strip_chars('"'))
+            continue
+        if not quote:  # Where a quote is unpaired, none can be trusted to hold a separator.
+            return frame.select(pl.all().str.strip_chars('"'))
+        if not _swallows_rows(frame, data, start, separator, len(schema)):
+            return frame
     raise InputError(f"cannot be split into columns ({failure!r}).")
+
+
+def _swallows_rows(
+    frame: pl.DataFrame, data: bytes, start: int, separator: str, width: int
+) -> bool:
+    """Whether stray quotes have made one cell of several rows. A note may span lines too."""
+    if data.find(b'"', start) < 0:
+        return False
+    lost = data.count(b"\n", start, len(data) - 1) + 1 - frame.height
+    for column in frame.select(pl.col(pl.String)) if lost > 0 else ():
+        long = column.filter(column.str.contains("\n", literal=True))
+        if (long.str.count_matches(separator, literal=True) >= width - 1).any():
+            return True
+        lost -= int(long.str.count_matches("\n", literal=True).sum())
+    return lost > 0
 
 
 def _without_total(table: Table) -> Table:
@@ -250,8 +312,26 @@ def _without_total(table: Table) -> Table:
     return table.filter(pl.int_range(table.frame.height, eager=True) < table.frame.height - 1)
 
 
+def _without_comments(table: Table) -> Table:
+    """Drop lines that start with ``#``, unless that may be how a name starts, as in ``#1``."""
+    lead = table.frame.to_series()
+    if lead.dtype != pl.String:
+        return table
+    has_names = table.has_header and columns.role(lead.name) not in (
+        "chrom",
+        "pos",
+        "start",
+        "log2",
+    )
+    comment = lead.str.contains(r"^#(#| \D)" if has_names else "^#").fill_null(False)
+    cells_in = table.frame.filter(comment).select(pl.sum_horizontal(pl.all().is_not_null()))
+    if rows := (cells_in.to_series() > 2).sum():
+        log.warning("%s: dropped %s that # makes comments", table.source, counted(int(rows), "row"))
+    return table.filter(~comment)
+
+
 def _without_filler(table: Table) -> Table:
-    """Drop blank rows and comments; refuse rows with more cells than the header."""
+    """Drop blank rows and rules; refuse rows with more cells than the header."""
     frame = table.frame
     overflow = [name for name in frame.columns if name.startswith(_OVERFLOW)]
     first, *others = frame.columns
@@ -264,7 +344,7 @@ def _without_filler(table: Table) -> Table:
         }
         lead = pl.col(first).cast(pl.String).fill_null("")
         alone = pl.all_horizontal(True, *(empty[name] for name in others))
-        filler = lead.str.starts_with("# ") | (alone & lead.str.contains(r"^\s*(#|[-=]{3}|\x1a?$)"))
+        filler = alone & lead.str.contains(r"^\s*(#|[-=]{3}|\x1a?$)")
         # In one column of numbers, an empty line between them is a missing value.
         if len(others) > len(overflow):
             table = table.filter(frame.select(~filler).to_series())
