@@ -96,11 +96,10 @@ def test_samples_with_the_names_of_roles(either, names):
     assert probes.width == 5
 
 
-def test_a_sample_called_gc_on_the_linear_scale(from_file):
-    assert sizes(from_file(table(A=2 ** noise(), GC=2 ** noise(1)), scale="linear")).keys() == {
-        "A",
-        "GC",
-    }
+def test_such_names_on_the_linear_scale(from_file):
+    names = ["A", "GC", "SD3", "AF_2", "Upper_lobe", "State_01"]
+    frame = table(**{name: 2 ** noise(i) for i, name in enumerate(names)})
+    assert sizes(from_file(frame, scale="linear")).keys() == set(names)
 
 
 @pytest.mark.parametrize("value", ["ratio", "tumour"])

@@ -5,6 +5,7 @@ A column's name suggests its meaning, and its content has the last word.
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -28,9 +29,9 @@ _NOT_RATIOS = re.compile(
 )
 #: Words for ratios that were made from other ratios.
 _SUMMARIES = re.compile(
-    r"median|mean|avg|average|smooth(ed)?|seg(ment(ed|s)?)?|cbs|fitted|weighted|expected|lower|upper"
+    r"median|mean|avg|average|smooth(ed)?|seg(ment(ed|s)?)?|cbs|fitted|weighted|ci(low|upp)er"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*|\d+")
 #: Columns that name whom a row is from, in a table with no column of samples.
 _SUBJECT = re.compile(
     r"(patient|case|subject|individual|donor|specimen|cellline|cell|barcode|biopsy|tumou?r|array)"
@@ -85,8 +86,15 @@ def is_derived(name: str) -> bool:
 
 
 def _says(name: str, pattern: re.Pattern[str]) -> bool:
+    return any(map(pattern.fullmatch, _telling_words(name)))
+
+
+@lru_cache(maxsize=4096)
+def _telling_words(name: str) -> list[str]:
+    """The last word but for "ratio" and the like, and long ones: in SD_3, SD tells nothing."""
     words = [word.lower() for word in _WORD.findall(name)]
-    return any(map(pattern.fullmatch, [*words, "".join(words[-2:])]))
+    words = [word for word in words if word not in ("log2", "log", "logr", "r", "lrr", "ratio")]
+    return [*words[-1:], "".join(words[-2:]), *(word for word in words if len(word) > 5)]
 
 
 def _is_annotation(name: str) -> bool:
@@ -200,7 +208,7 @@ def _n_distinct(*parts: pl.Series) -> int:
 
 
 def _rises_once(position: pl.Series, groups: list[pl.Series]) -> bool:
-    """Whether the positions turn back only where a new group starts: a quick test of most tables."""
+    """Whether the positions turn back only at a new group: a quick test of most tables."""
     if not position.dtype.is_numeric() or not groups:
         return False
     values = position.to_numpy()
