@@ -101,7 +101,10 @@ class Settings:
     sex
         `female` or `male`. By default it is inferred.
     reference_sex
-        That of the reference that the sample was divided by.
+        That of the reference that the sample was divided by, or `mixed` for a pool of both.
+    sex_chromosomes
+        `XY`, `ZW`, `none`, or names such as `X=LG7,Y=LG8` or `Z=33`. By default the letters are
+        recognised, and 23 and 24 in human data.
     build
         `hg19` or `hg38`, for human data.
     covariates
@@ -117,6 +120,8 @@ class Settings:
         The share of tumour cells, up to 1. It gives integer copy numbers.
     ploidy
         The mean copy number of the tumour cells. It settles the baseline.
+    normal_ploidy
+        The copies of each autosome in the normal cells and in the reference.
     window
         For `cran`: the half-width of the normal band, in standard deviations.
     normal_reference
@@ -148,7 +153,8 @@ class Settings:
     """
 
     sex: str | None = _option("sample", str, *SEXES)
-    reference_sex: str | None = _option("sample", str, *SEXES)
+    reference_sex: str | None = _option("sample", str, *SEXES, "mixed")
+    sex_chromosomes: str | None = _option("sample", object)
     build: str | None = _option("sample", str, "hg19", "hg38")
     covariates: tuple[str, ...] = _option("sample", tuple, default=())
     min_shift: float | None = _option("calling", float, 0, 10, only=_NOT_CRAN)
@@ -156,6 +162,7 @@ class Settings:
     relative: bool = _option("calling", bool, default=False, only=_NOT_CRAN)
     purity: float | None = _option("calling", float, 0.01, 1)
     ploidy: float | None = _option("calling", float, 0.5, 12)
+    normal_ploidy: int = _option("calling", int, 1, 12, default=2)
     window: float = _option("calling", float, 0, 1e6, default=1.0, only=_CRAN)
     normal_reference: float = _option("calling", float, -100, 100, default=0.0, only=_CRAN)
     single_state: bool = _option("calling", bool, default=False, only=_CRAN)
@@ -180,6 +187,13 @@ class Settings:
             raise InputError(f"priors is {priors!r}; use a Priors, or a mapping of its fields.")
         names = (self.covariates,) if isinstance(self.covariates, str) else self.covariates
         object.__setattr__(self, "covariates", tuple(map(str, names)))
+        if self.sex_chromosomes is not None:
+            object.__setattr__(self, "sex_chromosomes", _sex_chromosomes(self.sex_chromosomes))
+        if self.sex_chromosomes == "none" and (self.sex or self.reference_sex):
+            raise InputError(
+                "sex and reference_sex can have no effect with sex_chromosomes='none'. Leave "
+                "them out."
+            )
         for name, _, option in (*_given(self), *_given(self.priors)):
             if self.model not in option.models:
                 raise InputError(
@@ -219,6 +233,30 @@ def _known(kind: type, options: Mapping[str, Any]) -> dict[str, Any]:
             hint = f"Did you mean '{near[0]}'?" if near else f"The options are {', '.join(names)}."
             raise InputError(f"There is no option '{name}'. {hint}")
     return {name: value for name, value in options.items() if value is not None}
+
+
+def _sex_chromosomes(value: Any) -> str:
+    """The option as "XY", "ZW", "none", or like "X=23,Y=24". Bare names are X and then Y."""
+    if isinstance(value, Mapping):
+        value = [f"{kind}={name}" for kind, name in value.items()]
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    systems = {"XY": "XY", "ZW": "ZW", "Z,W": "ZW", "Z": "ZW", "NONE": "none"}
+    if system := systems.get(text.upper().replace(" ", "")):
+        return system
+    parts = [part.rpartition("=") for part in text.split(",")]
+    named = {
+        kind.strip().upper() or default: name.strip()
+        for (kind, _, name), default in zip(parts, "XY", strict=False)
+    }
+    if len(set(named.values()) - {""}) < len(parts) or "".join(sorted(named)) not in (
+        *"XYZW",
+        "XY",
+        "WZ",
+    ):
+        raise InputError(
+            f"sex_chromosomes is {value!r}; use XY, ZW, none, or names such as X=LG7,Y=LG8 or Z=33."
+        )
+    return ",".join(f"{kind}={name}" for kind, name in sorted(named.items()))
 
 
 def _given(options: Priors | Settings) -> Iterator[tuple[str, Any, Option]]:

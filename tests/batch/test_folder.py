@@ -124,13 +124,12 @@ def test_other_calling_options_relabel_the_saved_fits(inputs, out, sampled, cont
     assert sampled() == [] and contents(out) == before
 
 
-def test_a_baseline_that_changes_the_correction_for_sex_fits_anew(genome, out, sampled):
+def test_a_baseline_leaves_the_correction_for_sex_as_it_is(genome, out, sampled):
     man = genome(x=-0.5, y=0.6, **{f"chr{i}": 0.5 for i in range(1, 6)})
     options = {"out": out, "sex": "male", "reference_sex": "female"}
-    fit_cohort(man, **options)
-    fit = fit_cohort(man, baseline=0, **options)["sample"]
-    assert sampled() == ["sample"] * 2
-    assert set(fit.probes().filter(chrom="chrX")["call"]) == {"normal"}
+    before = fit_cohort(man, **options)["sample"].summary()["x_shift"]
+    assert fit_cohort(man, baseline=0, **options)["sample"].summary()["x_shift"] == before
+    assert sampled() == ["sample"]
 
 
 def test_stale_fits_are_neither_used_nor_lost(inputs, out, sampled, contents):

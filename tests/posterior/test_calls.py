@@ -19,7 +19,7 @@ def test_calls_keep_the_expected_share_of_errors_under_the_rate(fit_of):
 def test_fraction_altered_weighs_by_length_and_leaves_out_x(fit_of):
     chrom, pos = np.repeat([1, 2, 23], 4), [100, 200, 300, 400, 100, 200, 500, 600, 1, 2, 3, 4]
     paths = [[0] * 4 + [1] * 4 + [2] * 4, [1] * 4 + [2] * 4 + [2] * 4]
-    found = fit_of(paths * 50, LEVELS, chrom=chrom, pos=pos).fraction_altered()
+    found = fit_of(paths * 50, LEVELS, chrom=chrom, pos=pos, build="hg19").fraction_altered()
     assert found["alteration"].to_list() == ["any", "loss", "gain"]
     assert found.row(0)[2:] == pytest.approx((0.5, 0.4, 0.6))
     assert found["fraction"].to_list() == pytest.approx([0.5, 0.2, 0.3])

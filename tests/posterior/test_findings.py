@@ -30,7 +30,7 @@ def test_a_fit_says_what_was_found(fit):
         ({"converged": False}, "Convergence", "did not converge"),
         ({"baseline_ambiguous": True}, "Baseline", "ploidy"),
         ({"levels_under_threshold": True}, "Faint changes", "min_shift"),
-        ({"x_status": "undetermined", "sex_evidence": "no values on Y"}, "Sex", "X is not called"),
+        ({"x_status": "undetermined", "sex_evidence": "no values on Y"}, "Sex", "X has no call"),
         ({"quality": "poor", "quality_reason": "too wavy"}, "Noise", "too wavy"),
     ],
 )

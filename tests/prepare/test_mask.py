@@ -24,7 +24,7 @@ CASES = {
     "zero_for_missing": (lambda t: t.with_columns(where(ROW % 4 == 0, 0.0)), 200),
     "split_bin": (lambda t: pl.concat([t, t.with_columns(pl.col("start", "end") + 1)]), 800),
     "absent_y": (
-        lambda t: pl.concat([t, t.head(100).with_columns(pl.col("log2") - 4, chrom=pl.lit("Y"))]),
+        lambda t: pl.concat([t, t.head(100).with_columns(pl.col("log2") - 8, chrom=pl.lit("Y"))]),
         100,
     ),
 }

@@ -3,39 +3,120 @@ import polars as pl
 import pytest
 
 import rjacgh
+from rjacgh.cli import main
+from rjacgh.data.probes import to_probes
+from rjacgh.errors import InputError
+from rjacgh.prepare import Copies, prepare
+from rjacgh.settings import Settings
 
 MALE = {"sex": "male", "reference_sex": "female"}
 FEMALES = {"sex": "female", "reference_sex": "female"}
+MALES = {"sex": "male", "reference_sex": "male"}
+
+
+def notes(probes, against=None, **options):
+    return prepare(to_probes(probes), Settings(**options), against=against).notes
 
 
 @pytest.mark.parametrize(
-    ("x", "y", "options", "on_x", "on_y", "sexes"),
+    ("x", "y", "bins", "options", "on_x", "on_y", "sex"),
     [
-        (-1, 2, {}, "normal", "normal", ("male", "female")),
-        (-0.4, 0.7, {}, "normal", "normal", ("male", "female")),  # An array compresses.
-        (1, -20, {}, "normal", None, ("female", "male")),
-        (0.5, -1, {}, "normal", None, ("female", "male")),
-        (0, -20, {}, "normal", None, ("female", None)),
-        (-0.6, -20, {}, "loss", None, ("female", None)),  # A female tumour that lost X.
-        (-1, 0, {}, "loss", "normal", (None, None)),
-        (0, -0.8, {}, "normal", "loss", (None, None)),  # A male tumour that lost Y.
-        (0, 0.8, {}, "normal", "gain", (None, None)),
-        (-0.6, None, MALE, "normal", None, ("male", "female")),
-        (0, None, MALE, "gain", None, ("male", "female")),
-        (-0.3, 0, {"sex": "male"}, "normal", "normal", ("male", "female")),
-        (-1, None, FEMALES, "loss", None, ("female", "female")),
-        (-1, None, {"sex": "female"}, "loss", None, ("female", None)),
-        (0, -4, {"sex": "male", "reference_sex": "male"}, "normal", "loss", ("male", "male")),
+        (-1, 2, False, {}, "normal", "normal", "male"),
+        (-1, 5, True, {}, "normal", "normal", "male"),
+        (1, -20, True, {}, "normal", None, "female"),
+        (0, -20, False, {}, "normal", None, "female"),
+        (0, 0, False, {}, "normal", "normal", None),
+        (0.6, -0.6, False, {}, None, None, None),  # Or a man who gained X and lost Y.
+        (-1, -5, True, {}, None, None, None),  # A man who lost Y, or a woman who lost X.
+        (-1, -1, True, {}, "normal", None, "male"),  # Y may be compared with two copies.
+        (-0.5, 0, False, {}, None, "normal", None),
+        (0, -0.8, False, {}, "normal", None, None),
+        (0, -0.8, False, {"sex": "male"}, "normal", "loss", "male"),
+        (0.6, -0.6, False, MALES, "gain", "loss", "male"),
+        (0, -4, False, MALES, "normal", "loss", "male"),
+        (-1, -5, True, MALE, "normal", "loss", "male"),
+        (-0.4, 0.7, False, MALE, "normal", "normal", "male"),  # An array compresses.
+        (-0.6, None, False, MALE, "normal", None, "male"),
+        (0, None, False, MALE, "gain", None, "male"),
+        (-0.5, 0, False, {"sex": "male"}, "normal", "normal", "male"),
+        (-1, None, False, FEMALES, "loss", None, "female"),
+        (-1, None, False, {"sex": "female"}, "loss", None, "female"),
+        (0.25, None, False, {"sex": "female", "reference_sex": "mixed"}, "normal", None, "female"),
+        (-0.5, None, False, {"sex": "female", "reference_sex": "mixed"}, "loss", None, "female"),
+        (-0.25, None, False, {"sex": "male", "reference_sex": "mixed"}, "normal", None, "male"),
     ],
 )
-def test_sex_is_told_from_alteration(genome, calls, x, y, options, on_x, on_y, sexes):
-    fit = rjacgh.fit(genome(x, y, chr2=0.5), **options)
-    summary = fit.summary()
+def test_sex_is_told_from_alteration(genome, calls, x, y, bins, options, on_x, on_y, sex):
+    fit = rjacgh.fit(genome(x, y, bins=bins, chr2=0.5), **options)
     assert calls(fit, "chrX") == {on_x}
     assert calls(fit, "chrY") == (set() if y is None else {on_y})
     assert calls(fit, "chr2") == {"gain"}
-    assert (summary["sex"], summary["reference_sex"]) == sexes
-    assert summary["sex_evidence"] == "given" or "Y at" in summary["sex_evidence"]
+    assert fit.summary()["sex"] == sex
+
+
+def test_a_run_says_once_that_sex_is_in_doubt(genome, tmp_path, capsys):
+    samples = [genome(0.6, -0.6, seed=i).with_columns(sample=pl.lit(f"s{i}")) for i in range(3)]
+    pl.concat([*samples, genome(0, 0).with_columns(sample=pl.lit("plain"))]).write_csv(
+        path := tmp_path / "in.csv"
+    )
+    assert main(["call", str(path), "-o", str(tmp_path / "out")]) == 0
+    (line,) = (line for line in capsys.readouterr().err.splitlines() if "undetermined" in line)
+    assert "warning: in 3 samples" in line and "plain" not in line
+
+
+def test_a_few_noisy_probes_on_y_do_not_make_a_man(genome):
+    rng = np.random.default_rng(3)
+    for seed in range(30):
+        y = np.append(rng.normal(rng.normal(0.2, 0.3), 0.6, 8), np.full(92, np.nan))
+        found = notes(genome(-0.3, y, seed=seed))
+        assert found["sex"] != "male" and found["x_status"] != "adjusted"
+        assert found["y_status"] in ("absent", "undetermined")
+
+
+def test_weights_of_one_change_nothing(genome):
+    man = genome(-0.45, 0.6).with_columns(end=pl.col("start") + 150_000)
+    for options in ({}, MALE):
+        assert notes(man, **options) == notes(man.with_columns(weight=1.0), **options)
+
+
+def test_relabel_gives_what_fit_gives(genome):
+    probes = genome(-0.5, **{f"chr{i}": 0.5 for i in range(1, 6)})
+    later = rjacgh.fit(probes, **MALE).relabel(baseline=0).probes()
+    at_once = rjacgh.fit(probes, baseline=0, **MALE).probes()
+    assert later["adjusted"].equals(at_once["adjusted"])
+    assert (later["call"] == at_once["call"]).mean() > 0.99
+
+
+@pytest.mark.parametrize("options", [{}, MALE, {"reference_sex": "mixed"}])
+@pytest.mark.parametrize("bins", [False, True])
+def test_a_small_change_of_x_makes_a_small_change_of_the_verdict(genome, options, bins):
+    """The shift never jumps from one adjustment to another without a doubt in between."""
+    found = [notes(genome(x, 0.5, bins=bins), **options) for x in np.arange(-1.2, 1.2, 0.02)]
+    assert np.abs(np.diff([each["p_female"] for each in found])).max() < 0.2
+    shifts = [np.nan if "x_rivals" in each else each.get("x_shift", 0) for each in found]
+    assert np.nanmax(np.abs(np.diff(shifts))) < 0.15
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "against", "sex", "shift", "y_status"),
+    [
+        (-1, 0, Copies(2, 1), "male", -1, "as_given"),
+        (-0.5, -0.7, Copies(2, 1), "male", -1, "as_given"),  # He gained X and lost Y.
+        (0, -6, Copies(2, 1), "female", 0, "absent"),
+        (-0.4, -6, Copies(2, 1), "female", 0, "absent"),
+        (1, -6, Copies(1, 1), "female", 1, "absent"),
+        (-1, -1, Copies(2, 2), "male", -1, "adjusted"),
+        (-1, 4, Copies(2, 0), "male", -1, "adjusted"),
+    ],
+)
+def test_known_copies_need_no_sexes(genome, x, y, against, sex, shift, y_status):
+    noise = np.random.default_rng(5).normal(0, abs(y) > 3, 100)
+    found = notes(genome(x, y + noise, bins=True), against)
+    assert (found["sex"], found["y_status"]) == (sex, y_status)
+    assert found["x_status"] == ("adjusted" if shift else "as_given")
+    assert found.get("x_shift", 0) == pytest.approx(shift, abs=0.06)
+    with pytest.raises(InputError, match="reference_sex can have no effect"):
+        notes(genome(x, y), against, reference_sex="male")
 
 
 def test_a_covered_y_in_sequencing_bins_is_male(genome, calls):
@@ -47,7 +128,7 @@ def test_a_covered_y_in_sequencing_bins_is_male(genome, calls):
 
 def test_events_on_x_survive_the_adjustment(genome):
     x = np.repeat([-0.8, -0.3, -0.8], [30, 40, 30])
-    found = rjacgh.fit(genome(x, 1.5)).segments().filter(chrom="chrX")
+    found = rjacgh.fit(genome(x, 3)).segments().filter(chrom="chrX")
     assert found["call"].to_list() == ["normal", "gain", "normal"]
 
 
@@ -68,25 +149,16 @@ def test_without_y_a_shifted_x_is_undetermined(genome, caplog, tmp_path):
     assert "give sex and reference_sex" in caplog.text
     fit.write(tmp_path / "calls.vcf")
     assert "\t<DEL>" not in (tmp_path / "calls.vcf").read_text()
+    for program in ("gistic", "cbioportal"):
+        fit.write(tmp_path / "calls.seg", format=program)
+        table = pl.read_csv(tmp_path / "calls.seg", separator="\t", infer_schema=False)
+        assert table[:, 1].is_in(["23", "X"]).sum() == 1
 
 
-def test_without_y_a_part_of_x_is_called(genome, calls):
-    fit = rjacgh.fit(genome(np.repeat([-0.7, 0], [60, 40])))
-    assert calls(fit, "chrX") == {"loss", "normal"}
-
-
-@pytest.mark.parametrize("build", ["hg19", "hg38", None])
-def test_pseudoautosomal_probes_keep_their_ratio(genome, calls, build):
-    probes = genome(np.repeat([0, -1], [25, 75]), 2).with_columns(start=pl.col.start // 10 + 90_000)
-    probes = probes.drop("end").filter((pl.col.chrom != "chrY") | (pl.col.start > 3e6))
-    probes = probes.filter((pl.col.chrom != "chrX") | ~pl.col.start.is_between(2.55e6, 2.8e6))
-    assert calls(rjacgh.fit(probes, build=build), "chrX") == {"normal"}
-
-
-def test_23_is_an_autosome_in_other_species(genome, calls):
-    fit = rjacgh.fit(genome(chr23=-0.7, chr25=0))
-    assert calls(fit, "chr23") == {"loss"}
-    assert calls(rjacgh.fit(genome(chr23=-0.7)), "chr23") == {None}
+def test_a_woman_who_lost_a_part_of_x(genome, calls):
+    probes = genome(np.repeat([-0.7, 0], [60, 40]))
+    assert calls(rjacgh.fit(probes, sex="female"), "chrX") == {"loss", "normal"}
+    assert calls(rjacgh.fit(probes), "chrX") == {None}  # Or a man who gained the other part.
 
 
 def test_x_and_y_never_set_the_baseline(genome, calls):
@@ -126,7 +198,11 @@ def test_a_real_y_without_coverage_is_absent(shared, calls):
     assert (fit.notes["sex"], fit.notes["y_status"]) == ("female", "absent")
 
 
-def test_on_a_dense_array_a_y_near_0_leaves_a_low_x_undetermined(genome, calls):
-    probes = pl.concat([genome(-0.3, 0, seed=seed) for seed in range(50)]).sort("start")
-    fit = rjacgh.fit(probes, chains=1, burn_in=20, draws=8)
-    assert (calls(fit, "chrX"), calls(fit, "chrY")) == ({None}, {"normal"})
+def test_a_real_trio_against_a_mixed_reference(shared):
+    trio = rjacgh.read(shared / "data/real/penncnv_trio.tsv.gz")
+    for name, sex, shift in (("mother", "female", 0.24), ("father", "male", -0.24)):
+        probes = trio.filter(sample=name)
+        assert notes(probes)["x_status"] == "undetermined"
+        found = notes(probes, sex=sex, reference_sex="mixed")
+        assert found["x_status"] == "adjusted"
+        assert found["x_shift"] == pytest.approx(shift, abs=0.03)

@@ -17,6 +17,7 @@ from rjacgh.batch.saved import Fits
 from rjacgh.batch.stream import Stream
 from rjacgh.batch.tasks import Failed, Fitted, Written
 from rjacgh.fitting import checked_threads
+from rjacgh.posterior.findings import withheld
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def run(
     """Fit a plan's samples. One that fails does not stop the others."""
     threads = checked_threads(threads)
     _core.simd_level()  # A bad RJACGH_SIMD is one error, not one for each sample.
-    result, sweeps = Result(), [0, 0]
+    result, sweeps, undetermined = Result(), [0, 0], []
     with ExitStack() as stack:
         folder = stack.enter_context(open_folder(out, plan, force)) if out else None
         bars = [
@@ -77,10 +78,14 @@ def run(
             result.fitted[outcome.name] = outcome.origin
             result.counts[outcome.how] += 1
             result.warnings += filter(None, [outcome.warning])
+            if outcome.undetermined:
+                undetermined.append(outcome.name)
             if not isinstance(outcome.result, Written):
                 result.fits.add(outcome.result)
             elif folder:
                 folder.add(outcome.name, outcome.result)
+    if undetermined:
+        log.warning("%s", withheld(undetermined))
     return result
 
 

@@ -92,6 +92,8 @@ class Fitted:
     warning: str | None
     #: "fitted", or "relabelled" or "unchanged" if an earlier run had sampled it.
     how: str
+    #: Whether calls are withheld because a sex is not known.
+    undetermined: bool
 
 
 #: A list holds a task for each sample of the source.
@@ -152,12 +154,11 @@ def _fit(probes: pl.DataFrame, task: Task, folders: Folders | None, sampler: Sam
     elif earlier[1].settings == settings:
         how, (path, fit) = "unchanged", earlier
     else:
-        # The notes on sex state levels from the baseline, so they are taken from this run.
-        how, fit = "relabelled", dataclasses.replace(earlier[1], signal=signal)
-        fit = fit.relabel(**{name: getattr(settings, name) for name in CALLING_OPTIONS})
+        calling = {name: getattr(settings, name) for name in CALLING_OPTIONS}
+        how, fit = "relabelled", earlier[1].relabel(**calling)
     warning = None if fit.draws.converged else not_converged(fit)
     result = _write(fit, path, folders) if folders else fit
-    return Fitted(fit.sample, task.origin, result, warning, how)
+    return Fitted(fit.sample, task.origin, result, warning, how, fit.undetermined is not None)
 
 
 def _earlier_fit(signal: Signal, settings: Settings, out: Path) -> tuple[Path, Fit] | None:

@@ -40,6 +40,8 @@ def add_options(add: Callable[..., object], names: Iterable[str]) -> None:
             flags, how = [flags[0][:-1], *flags], {"action": "append", "metavar": "COLUMN"}
         elif kind is str:
             how = {"type": str.lower, "choices": OPTIONS[name].allowed}
+        elif kind is object:
+            how = {"metavar": "NAMES"}
         shown = "" if default is None or kind in (bool, tuple) else f"Default: {default}."
         text = (_HELP.get(name, "") + shown).replace("`", "").replace("%", "%%")
         add(*flags, dest=name, default=None, help=text, **how)

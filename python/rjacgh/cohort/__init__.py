@@ -205,10 +205,12 @@ class Cohort(Described, Mapping[str, Fit]):
         subgroup. It reflects doubt about the calls, not about whether subgroups exist.
         """
         chosen = self._regions(regions)
-        sex = list(sex_chromosomes(chosen["key"].unique()))
-        autosomal = chosen.filter(~pl.col("key").is_in(sex))
-        if regions is None and not autosomal.is_empty():
-            chosen = autosomal
+        if regions is None:
+            first = next(iter(self.values()))
+            human, stated = "X" in first.signal.kinds, first.settings.sex_chromosomes
+            sex = list(sex_chromosomes(chosen["key"].unique(), human, stated))
+            autosomal = chosen.filter(~pl.col("key").is_in(sex))
+            chosen = chosen if autosomal.is_empty() else autosomal
         return subgroups.subgroups(self, chosen, k, whole("draws", draws, 1, 10_000))
 
     def associate(

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 _HUMAN = (*map(str, range(1, 23)), "X", "Y")
@@ -52,27 +52,55 @@ def chromosome_order(names: Iterable[str]) -> list[str]:
     return sorted(keys, key=lambda name: (_rank(numerals.get(keys[name], keys[name])), name))
 
 
-def sex_chromosomes(names: Iterable[str], build: str | None = None) -> dict[str, str]:
-    """Map the names that are sex chromosomes to ``"X"`` or ``"Y"``.
+def is_human(ends: Mapping[str, float]) -> bool:
+    """Whether chromosomes that end at these positions, in bp or kb, have the human lengths."""
+    keys, lengths = matching_keys(ends), CHROMOSOME_LENGTHS["hg19"]
+    shares = [ends[name] / lengths[key] for name, key in keys.items() if key in lengths]
+    # The probes of old builds, and of panels, stop short of the ends or pass them.
+    fitting = max(sum(0.7 < unit * share < 1.3 for share in shares) for unit in (1, 1000))
+    return fitting >= 0.75 * max(len(shares), 1) and not _numbered_past(keys.values(), "26")
 
-    23 and 24 count only for human data: ``build`` is hg19 or hg38, or the numbers stop at 23 or
-    24 and no X is named. Among Roman numerals that go past V, as in yeast, X is number ten.
+
+def sex_chromosomes(
+    names: Iterable[str], human: bool = False, stated: str | None = None
+) -> dict[str, str]:
+    """Map the names of sex chromosomes to "X", "Y", "Z" or "W", and Illumina's to "XY".
+
+    ``stated`` is the option `Settings.sex_chromosomes`. 23, 24 and PLINK's 25 count only in
+    ``human`` data. Among Roman numerals that go past V, as in yeast, X is number ten.
     """
     keys = {name: chromosome_key(name) for name in names}
     present = set(keys.values())
-    meaning = {"Y": "Y"} if "X" in _roman_numerals(present) else {"X": "X", "Y": "Y"}
-    beyond = any(key.isdecimal() and _rank(key) > _rank("24") for key in present)
-    if build in HUMAN_BUILDS or (
-        build is None and "23" in present and "X" not in present and not beyond
-    ):
-        meaning |= _HUMAN_NUMBERS
+    meaning = {}
+    if stated and "=" in stated:
+        meaning = {chromosome_key(part[2:]): part[0] for part in stated.split(",")}
+    elif stated in (None, "XY"):
+        lettered = present - set(_roman_numerals(present))
+        meaning = {key: key for key in lettered & {"X", "Y", "XY"}}
+        if human and "23" in present and "X" not in present:
+            meaning |= _HUMAN_NUMBERS | {"25": "XY"}
+    if stated == "ZW" or (stated is None and not meaning):
+        meaning = {"Z": "Z", "W": "W"}
     return {name: meaning[key] for name, key in keys.items() if key in meaning}
 
 
 def matching_keys(names: Iterable[str], build: str | None = None) -> dict[str, str]:
-    """Map the names of one genome to keys for joining tables; a human 23 gives ``"X"``."""
+    """Map the names of one genome to keys for joining tables, in which 23 may be another's X.
+
+    It is so if ``build`` is human, or if the numbers stop at 23 or 24 and no X is named. That only
+    matches rows; `sex_chromosomes` says how they are called.
+    """
     keys = {name: chromosome_key(name) for name in names}
-    return keys | sex_chromosomes(keys, build)
+    present = set(keys.values())
+    if build in HUMAN_BUILDS or (
+        "23" in present and "X" not in present and not _numbered_past(present, "24")
+    ):
+        return {name: _HUMAN_NUMBERS.get(key, key) for name, key in keys.items()}
+    return keys
+
+
+def _numbered_past(keys: Iterable[str], last: str) -> bool:
+    return any(key.isdecimal() and _rank(key) > _rank(last) for key in keys)
 
 
 def _roman_numerals(keys: set[str]) -> dict[str, str]:

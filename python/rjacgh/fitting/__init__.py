@@ -1,5 +1,6 @@
 """`fit`: from one sample's log2 ratios to its posterior."""
 
+import logging
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -14,9 +15,12 @@ from rjacgh.data.probes import only_sample, to_probes
 from rjacgh.errors import ConvergenceWarning
 from rjacgh.fitting.result import Fit
 from rjacgh.models import Progress, model_of
+from rjacgh.posterior.findings import withheld
 from rjacgh.posterior.interpretation import interpret
 from rjacgh.prepare import Signal, prepare
 from rjacgh.settings import Settings
+
+log = logging.getLogger(__name__)
 
 MAX_THREADS = 4096
 
@@ -68,6 +72,8 @@ def fit(
         result = fit_signal(prepare(probes, settings), settings, checked_threads(threads), report)
     if not result.draws.converged:
         warnings.warn(not_converged(result), ConvergenceWarning, stacklevel=2)
+    if result.undetermined is not None:
+        log.warning("%s", withheld([name]))
     return result
 
 

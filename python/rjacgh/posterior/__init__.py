@@ -75,12 +75,18 @@ class Posterior(Record):
 
     @cached_property
     def undetermined(self) -> Mask | None:
-        """The probes of the signal that have no call because X may be shifted by sex, if any."""
-        if self.notes.get("x_status") != "undetermined" or self.settings.relative:
+        """The probes of the signal whose call depends on a sex that is not known, if any.
+
+        Each is called under every plausible shift. A clear gain or loss holds under them all.
+        """
+        if self.settings.relative or not self.notes.keys() & {"x_rivals", "y_rivals"}:
             return None
-        on_x = np.repeat([kind == "X" for kind in self.signal.kinds], np.diff(self.signal.offsets))
-        # Each probe is called against both normal levels; a clear gain or loss holds under either.
-        other = self.marginals.level - self.interpretation.baseline - self.notes["x_shift"]
-        limit = self.interpretation.min_shift
-        call = np.where(other > limit, GAIN, np.where(other < -limit, LOSS, NORMAL))
-        return np.asarray(on_x & (call != self.marginals.call))
+        marked = np.zeros(len(self.signal.values), np.bool_)
+        for name, kinds in (("x", "XZ"), ("y", "YW")):
+            for shift in self.notes.get(f"{name}_rivals", ()):
+                probes, limit = self.signal.on(*kinds), self.interpretation.min_shift
+                level = self.marginals.level[probes] - self.interpretation.baseline
+                other = 0 if shift is None else level - shift  # No chromosome, so no alteration.
+                call = np.where(other > limit, GAIN, np.where(other < -limit, LOSS, NORMAL))
+                marked[probes] |= call != self.marginals.call[probes]
+        return marked if marked.any() else None

@@ -14,9 +14,9 @@ from rjacgh.posterior import GAIN, LOSS, NORMAL, Posterior
 
 Numbers = NDArray[np.integer]
 
-#: Without a purity: not even a pure tumour falls this far with one copy left.
+#: Without a purity: not even a pure tumour falls this far with one of two copies left.
 DEEP_DELETION = -1.3
-#: Nor does it rise this far with four.
+#: Nor does it rise this far with twice the normal copies.
 AMPLIFICATION = 1.1
 #: The last column of a posterior stands for this many copies or more.
 MAX_LISTED = 8
@@ -33,34 +33,34 @@ _EVENTS = pl.Series("event", ["deep_deletion", None, "amplification"])
 
 
 def events(
-    fit: Posterior, chromosome: Numbers, level: Floats, margin: Floats, call: Numbers
+    fit: Posterior, probe: Numbers, level: Floats, margin: Floats, call: Numbers
 ) -> pl.Series:
     """Which gains are amplifications, and which losses deep deletions.
 
-    The level must pass the limit, and stay half of the way there if it errs by ``margin``.
+    ``probe`` is one in the middle of each stretch. The level must pass the limit, and stay half
+    of the way there if it errs by ``margin``.
     """
     shift, purity = level - fit.interpretation.diploid, fit.interpretation.purity
     low, high = (
-        (DEEP_DELETION, AMPLIFICATION)
+        (DEEP_DELETION - _beyond_two(fit.settings.normal_ploidy), AMPLIFICATION)
         if purity is None
-        else _limits(_normal_copies(fit)[chromosome], purity, fit.settings.ploidy or 2)
+        else _limits(normal_copies(fit, probe), purity, _doubling(fit))
     )
     deep = (call == LOSS) & (shift < low) & (shift + margin < low / 2)
     amplified = (call == GAIN) & (shift > high) & (shift - margin > high / 2)
     return _EVENTS.gather(pl.Series(np.where(deep | amplified, call, NORMAL)))
 
 
-def copy_numbers(
-    fit: Posterior, chromosome: Numbers, level: Floats, errors: Floats
-) -> list[pl.Series]:
-    """Given a purity, the likeliest copy number and its posterior; null on an X of unknown sex."""
+def copy_numbers(fit: Posterior, probe: Numbers, level: Floats, errors: Floats) -> list[pl.Series]:
+    """Given a purity, the likeliest copy number and its posterior; null where sex is unknown."""
     if (purity := fit.interpretation.purity) is None:
         return []
-    shifts = (level - fit.interpretation.diploid).clip(_FLOOR)[:, None]
-    normal = _normal_copies(fit)[chromosome, None]
+    shifts = (level - fit.interpretation.diploid)[:, None]
+    normal = normal_copies(fit, probe)[:, None]
+    shifts = shifts.clip(_FLOOR - _beyond_two(normal))
     variance = errors[:, None] ** 2 + _STRAY**2 + (_STRAY_SHARE * shifts) ** 2
     misfit = (shifts - _expected(_COPIES, purity, normal)) ** 2 / variance / _DEGREES_OF_FREEDOM
-    prior = (1 + np.abs(_COPIES - (fit.settings.ploidy or 2) * normal / 2)) ** -2.0
+    prior = (1 + np.abs(_COPIES - _doubling(fit) * normal)) ** -2.0
     found = prior * (1 + misfit) ** (-(_DEGREES_OF_FREEDOM + 1) / 2)
     found /= found.sum(axis=1, keepdims=True)
     listed = np.add.reduceat(found, np.arange(MAX_LISTED + 1), axis=1)
@@ -69,25 +69,44 @@ def copy_numbers(
         pl.Series("p_copy_number", found.max(axis=1)),
         *(pl.Series(f"p_cn{i}", p) for i, p in enumerate(listed.T.copy())),
     ]
-    in_doubt = fit.notes.get("sex") is None or fit.notes.get("x_status") == "undetermined"
-    unknown = in_doubt & (np.array(fit.signal.kinds)[chromosome] == "X")
+    notes, unknown = fit.notes, np.zeros(len(probe), np.bool_)
+    if notes.get("sex") is None or notes.get("x_status") == "undetermined":
+        unknown |= fit.signal.on("X", "Z")[probe]
+    if notes.get("y_status") == "undetermined":
+        unknown |= fit.signal.on("Y", "W")[probe]
     return [blanked(column, unknown) for column in columns]
 
 
-def _normal_copies(fit: Posterior) -> Ints:
-    """For each chromosome, its copies in the patient's normal cells."""
-    single = ("X", "Y") if fit.notes.get("sex") == "male" else ("Y",)
-    return np.array([1 if kind in single else 2 for kind in fit.signal.kinds])
+def normal_copies(fit: Posterior, probe: Numbers) -> Ints:
+    """The copies of these probes in the patient's normal cells."""
+    signal, ploidy = fit.signal, fit.settings.normal_ploidy
+    copies = np.full(len(probe), ploidy)
+    if any(signal.kinds):
+        halved = {"male": "X", "female": "Z"}.get(fit.notes.get("sex") or "", "Y")
+        copies[signal.on(halved)[probe]] = (ploidy + 1) // 2
+        copies[signal.on("Y", "W")[probe]] = max(ploidy // 2, 1)
+    return copies
 
 
-def _limits(normal: Numbers, purity: float, ploidy: float) -> tuple[Floats, Floats]:
-    """The shifts beyond which no copy is left, and from which there are over twice ``ploidy``."""
+def _doubling(fit: Posterior) -> float:
+    """The tumour's copies for each normal one."""
+    return (fit.settings.ploidy or fit.settings.normal_ploidy) / fit.settings.normal_ploidy
+
+
+def _beyond_two(normal: Numbers | int) -> Floats:
+    """How much lower one copy lies among this many than among two."""
+    return np.asarray(np.log2(np.maximum(normal, 2) / 2))
+
+
+def _limits(normal: Numbers, purity: float, doubling: float) -> tuple[Floats, Floats]:
+    """The shifts beyond which no copy is left, and from which there are over twice the ploidy."""
 
     def between(copies: Numbers | int) -> Floats:
         return (_expected(copies - 1, purity, normal) + _expected(copies, purity, normal)) / 2
 
-    return between(1), between(np.maximum(round(ploidy) * normal + 1, 5))
+    return between(1), between(np.maximum(round(2 * doubling) * normal + 1, 5))
 
 
 def _expected(copies: Numbers | int, purity: float, normal: Numbers) -> Floats:
-    return np.asarray(np.log2(np.maximum(purity * copies / normal + 1 - purity, 2**_FLOOR)))
+    floor = 2 ** (_FLOOR - _beyond_two(normal))
+    return np.asarray(np.log2(np.maximum(purity * copies / normal + 1 - purity, floor)))

@@ -1,23 +1,20 @@
 """A fit or a cohort in plain words, for terminals, notebooks and the report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from rjacgh.errors import counted
+from rjacgh.errors import counted, listed
 from rjacgh.settings import OPTIONS
-
-if TYPE_CHECKING:
-    pass
 
 _LISTED = 10
 _SEX_STATUS = {
     "as_given": "is called as it was measured",
     "adjusted": "is corrected for the difference in sex",
-    "undetermined": "is not called: set sex and reference_sex to settle it",
-    "absent": "is absent, which is not a loss",
+    "undetermined": "has no call where that depends on the sexes",
+    "absent": "is absent, and has no call",
 }
 
 
@@ -74,8 +71,8 @@ def _sex(summary: Mapping[str, Any]) -> Finding:
     reference = f", against a {summary['reference_sex']} reference" * bool(summary["reference_sex"])
     evidence = summary["sex_evidence"].removeprefix("undecided: ")
     parts = [f"{(summary['sex'] or 'not known').capitalize()}{reference}: {evidence}."]
-    for name in "XY":
-        if status := _SEX_STATUS.get(summary[f"{name.lower()}_status"]):
+    for role, name in zip("xy", summary["sex_chromosomes"] or "XY", strict=True):
+        if status := _SEX_STATUS.get(summary[f"{role}_status"]):
             parts.append(f"{name} {status}.")
     return Finding("Sex", " ".join(parts), summary["x_status"] == "undetermined")
 
@@ -101,6 +98,15 @@ def _convergence(summary: Mapping[str, Any]) -> Finding:
     if summary["converged"] and summary["rhat"] >= 1.05:
         text += " R-hat is high because they differ slightly in the noise or the likelihood."
     return Finding("Convergence", text, not summary["converged"])
+
+
+def withheld(samples: Sequence[str]) -> str:
+    """One line for all the samples in which a sex that is not known leaves calls undetermined."""
+    return (
+        f"in {counted(len(samples), 'sample')} ({listed(samples, 5)}), the sex chromosomes are "
+        "undetermined and not called: the data do not tell a difference in sex from an alteration. "
+        "If you know them, give sex and reference_sex, or a sample sheet with those columns."
+    )
 
 
 def failures(failed: Mapping[str, str]) -> list[Finding]:

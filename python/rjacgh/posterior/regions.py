@@ -40,7 +40,7 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
         *(pl.Series(name, found[name]) for name in (*_JOINT, "p_loss", "p_gain", *_LEVEL)),
         pl.Series("p_outlier", p_outlier),
         pl.Series("outlier_sign", np.where(p_outlier > 0.5, np.sign(residual), 0).astype(np.int8)),
-        events(fit, located.chromosome, found["mean"], margin, np.where(no_call, NORMAL, call)),
+        events(fit, _middle(fit, located), found["mean"], margin, np.where(no_call, NORMAL, call)),
     ]
     if cytobands is not None:
         intervals = intervals.with_columns(band_names(intervals, read_cytobands(cytobands)))
@@ -92,14 +92,19 @@ def _most_outlying(outliers: Floats, located: Located) -> Ints:
     return np.array([a + outliers[a:b].argmax() if b > a else 0 for a, b in spans], np.int64)
 
 
+def _middle(fit: Posterior, located: Located) -> Ints:
+    """Each interval's middle probe, or else its neighbour."""
+    last = fit.signal.offsets[located.chromosome + 1] - 1
+    return np.asarray(np.minimum((located.first + located.last) // 2, last))
+
+
 def _undetermined(fit: Posterior, located: Located) -> Mask:
     """Whether at least half of an interval's probes, or else its neighbour, are undetermined."""
     if fit.undetermined is None:
         return np.zeros(len(located.first), np.bool_)
-    nearest = np.minimum(located.first, fit.signal.offsets[located.chromosome + 1] - 1)
     sizes = located.last - located.first
     mostly = 2 * _count(located, fit.undetermined) >= sizes
-    return np.where(sizes > 0, mostly, fit.undetermined[nearest])
+    return np.where(sizes > 0, mostly, fit.undetermined[_middle(fit, located)])
 
 
 def _assemble(

@@ -43,7 +43,7 @@ def segment_table(fit: Posterior) -> pl.DataFrame:
     )
     first = _at_new_positions(starts, signal)
     counts = np.diff(first, append=len(forced))
-    chromosome = signal.chromosome_of(first)
+    chromosome, middle = signal.chromosome_of(first), first + counts // 2
 
     def mean(per_probe: Floats) -> Floats:
         return np.asarray(np.add.reduceat(per_probe, first) / counts)
@@ -73,8 +73,8 @@ def segment_table(fit: Posterior) -> pl.DataFrame:
             "mean": level,
             "mean_low": level - margin,
             "mean_high": level + margin,
-            "event": events(fit, chromosome, level, margin, call),
-            **{each.name: each for each in copy_numbers(fit, chromosome, level, margin / Z95)},
+            "event": events(fit, middle, level, margin, call),
+            **{each.name: each for each in copy_numbers(fit, middle, level, margin / Z95)},
             "undetermined": undetermined,
         }
     )

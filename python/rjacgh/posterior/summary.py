@@ -37,6 +37,7 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
         **{key: notes.get(key) for key in (*sex.NOTES, "covariates", "covariate_sd")},
         "purity": meaning.purity,
         "ploidy": settings.ploidy,
+        "normal_ploidy": settings.normal_ploidy,
         "n_set_aside": sum(set_aside.values()),
         **{f"n_{reason}": count for reason, count in set_aside.items()},
         **_alleles(fit),

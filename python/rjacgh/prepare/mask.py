@@ -37,6 +37,7 @@ class Reason(IntEnum):
     ZERO_FOR_MISSING = 5
     SPLIT_BIN = 6
     ABSENT_Y = 7
+    PSEUDOAUTOSOMAL = 8
 
 
 def check_ratios(values: Floats, sample: str) -> None:

@@ -1,191 +1,174 @@
-"""Sex chromosomes: tell a difference in sex from an alteration, and take it out of the ratios."""
+"""Sex chromosomes: take a difference in sex out of the ratios, where it is all but certain.
 
-import logging
-from dataclasses import dataclass
-from typing import Any
+X stands for Z too, and Y for W.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from rjacgh._core import block_medians, common_level, noise
-from rjacgh._util.arrays import Floats, Ints, Mask
-from rjacgh.data.genome import sex_chromosomes
+from rjacgh._util.arrays import Codes, Floats, Ints, Mask
+from rjacgh.errors import InputError, listed
+from rjacgh.prepare import pseudoautosomal
+from rjacgh.prepare.chromosomes import Genome
+from rjacgh.prepare.empty import EMPTY_BELOW
+from rjacgh.prepare.mask import Reason
+from rjacgh.prepare.sex_model import DOUBT, Copies, Seen, Weighed, weigh
 from rjacgh.settings import Settings
 
-log = logging.getLogger(__name__)
+#: The notes that the summary has too.
+NOTES = (
+    "sex", "reference_sex", "p_female", "sex_evidence", "sex_chromosomes", "x_status", "x_shift",
+    "y_status",
+)  # fmt: skip
 
-#: The pseudoautosomal regions, which have two copies in both sexes.
-PSEUDOAUTOSOMAL = {
-    "hg19": {
-        "X": ((60_001, 2_699_520), (154_931_044, 155_260_560)),
-        "Y": ((10_001, 2_649_520), (59_034_050, 59_363_566)),
-    },
-    "hg38": {
-        "X": ((10_001, 2_781_479), (155_701_383, 156_030_895)),
-        "Y": ((10_001, 2_781_479), (56_887_903, 57_217_415)),
-    },
-}
-#: The notes' keys, which are also the summary's.
-NOTES = ("sex", "reference_sex", "sex_evidence", "x_status", "x_shift", "y_status")
-
-#: The shifts of X that sex explains. One X against two is 1, but arrays compress that a lot.
-_ARRAY_SHIFTS = (0.1, 1.25)
-_SEQUENCING_SHIFTS = (0.7, 1.25)
-#: Of several common levels of X on an array, the one nearest to this is put down to sex.
-_ARRAY_TYPICAL = 0.85
-#: Further than this from the autosomes, Y may be missing from the sample or from the reference.
-_Y_APART = 0.4
-#: Doubling Y gives at most 1, so a higher Y is missing from the reference.
-_Y_BEYOND_GAIN = 1.3
-#: A lower Y has no coverage.
-_Y_ABSENT = -2.0
+#: Shifts this close are the same adjustment, since X strays about as far by itself.
+_SAME_SHIFT = 0.1
 #: Levels this close count as one, as they do when the baseline is found.
 _POOL = 0.06
-#: The median of fewer probes may be an outlier.
-_FEW_PROBES = 3
-#: With this many probes the data are a SNP array or an exome, not a two-colour array.
-_DENSE = 50_000
+#: The noise that is assumed of values that have none.
+_LEAST_NOISE = 0.01
+_OTHER_SEX = {"female": "male", "male": "female"}
 
 
-@dataclass(frozen=True)
-class _Seen:
-    """The values outside the pseudoautosomal regions, less the autosomes' level."""
-
-    x: Floats
-    y: Floats
-    noise: float
-    #: Whether the data are sequencing bins, whose ratios are not compressed.
-    sequencing: bool
-
-    @property
-    def y_level(self) -> float:
-        return float(np.median(self.y)) if len(self.y) else 0.0
-
-    @property
-    def y_is_erratic(self) -> bool:
-        """Whether Y is background over background."""
-        return len(self.y) >= 2 * _FEW_PROBES and noise(self.y) > max(3 * self.noise, 0.5)
-
-    def x_level(self, sign: int) -> float | None:
-        """The level of X that a difference in sex, in this direction, would explain."""
-        if not len(self.x):
-            return None
-        low, high = _SEQUENCING_SHIFTS if self.sequencing else _ARRAY_SHIFTS
-        medians = sign * block_medians(self.x, 16, 5)
-        error = 1.25 * self.noise / (len(self.x) / len(medians)) ** 0.5
-        target = 1 if self.sequencing else _ARRAY_TYPICAL
-        level = common_level(medians, target, 0.25, max(2 * _POOL, 2.5 * error))
-        least = max(low, 3 * error / len(medians) ** 0.5)
-        return sign * level if level is not None and least <= level <= high else None
-
-    def whole_x_shift(self) -> float | None:
-        """The shift of X, if nearly all of it is moved one way."""
-        if len(self.x) < _FEW_PROBES:
-            return None
-        level = float(np.median(self.x))
-        least = max(_ARRAY_SHIFTS[0], 3 * 1.25 * self.noise / len(self.x) ** 0.5)
-        moved = np.sign(level) * block_medians(self.x, 8, 5) > min(abs(level) / 3, 0.1)
-        return (
-            float(np.clip(level, -1.25, 1.25))
-            if abs(level) > least and moved.mean() > 0.7
-            else None
-        )
-
-
-def rows_of(offsets: Ints, chroms: list[str], build: str | None) -> dict[str, Mask]:
-    """The rows of ``"X"`` and of ``"Y"``."""
-    kinds, sizes = sex_chromosomes(chroms, build), np.diff(offsets)
-    return {kind: np.repeat([kinds.get(name) == kind for name in chroms], sizes) for kind in "XY"}
+class Adjusted(NamedTuple):
+    values: Floats
+    reasons: Codes
+    #: The rows of the pseudoautosomal regions, if there are any.
+    pseudoautosomal: Mask | None
+    notes: dict[str, Any]
 
 
 def adjust(
-    values: Floats, table: pl.DataFrame, rows: dict[str, Mask], usable: Mask, settings: Settings
-) -> tuple[Floats, dict[str, Any]]:
-    """The values without the effect of sex, and notes. An absent Y becomes NaN."""
-    if not (rows["X"].any() or rows["Y"].any()):
-        return values, {}
-    autosomal = values[usable & ~rows["X"] & ~rows["Y"]]
-    centre = _centre(autosomal) if settings.baseline is None else settings.baseline
-    start, end = table["start"].to_numpy(), table["end"].to_numpy()
-    own = {name: _outside_par(rows[name], start, end, name, settings.build) for name in rows}
-    seen = _Seen(
-        values[own["X"] & usable] - centre,
-        values[own["Y"] & usable] - centre,
-        noise(autosomal if len(autosomal) > 1 else values[usable]),
-        _is_sequencing(start, end, "weight" in table.columns),
+    values: Floats, reasons: Codes, genome: Genome, settings: Settings, against: Copies | None
+) -> Adjusted:
+    """The values without the effect of sex. Those of an absent Y become NaN."""
+    table, sexual, usable = genome.table, genome.on_x | genome.on_y, reasons == 0
+    _refuse_idle_options(genome, settings, against)
+    if not (sexual & usable).any():
+        return Adjusted(values, reasons, None, {})
+    autosomal = values[usable & ~sexual]
+    start, end, given = (table[name].to_numpy() for name in ("start", "end", "log2"))
+    rows = pseudoautosomal.Rows(
+        start=start[sexual],
+        end=end[sexual],
+        on_y=genome.on_y[sexual],
+        labelled=genome.labelled[sexual],
+        empty=given[sexual] < EMPTY_BELOW,
+        levels=np.where(usable[sexual], values[sexual] - _centre(autosomal), np.nan),
     )
-    sex, reference, evidence = _infer(seen, settings.sex, settings.reference_sex)
-    notes: dict[str, Any] = {"sex": sex, "reference_sex": reference, "sex_evidence": evidence}
-    values = values.copy()
+    sd = noise(autosomal if len(autosomal) > 1 else values[usable])
+    seen = _seen(rows, genome.build, max(sd, _LEAST_NOISE), _sequencing(start, end))
+    system = "ZW" if {"Z", "W"} & set(genome.kinds.values()) else "XY"
+    swapped = _OTHER_SEX if system == "ZW" else {}
+    stated = [swapped.get(each or "", each) for each in (settings.sex, settings.reference_sex)]
+    found = weigh(seen, stated[0], against or stated[1])
+    chances = _chances(found, 0), _chances(found, 1)
+    sex, reference = (
+        next((k for k, p in each.items() if p >= 1 - DOUBT), None) for each in chances
+    )
+    notes: dict[str, Any] = {
+        "sex": swapped.get(sex or "", sex),
+        "reference_sex": None if against else swapped.get(reference or "", reference),
+        "p_female": chances[0].get(swapped.get("female", "female"), 0.0),
+        "sex_evidence": "given" if all(stated) else _grounds(seen, system),
+        "sex_chromosomes": system,
+    }
 
-    if (rows["X"] & usable).any():
-        notes["x_status"] = "as_given"
-        if sex and reference and sex != reference:
-            sign = 1 if sex == "female" else -1
-            level = seen.x_level(sign)
-            shift = level or float(sign)
-            if level and settings.build is None:
-                own["X"] = _likeliest_own(values - centre, rows["X"], start, end, shift)
-            values[own["X"]] -= shift
-            notes |= {"x_status": "adjusted", "x_shift": shift}
-        elif (whole := seen.whole_x_shift()) and seen.y_level > _Y_ABSENT:
-            # On SNP arrays and exomes a male's Y is near 0, as a female's is on two-colour arrays.
-            unclear = len(values) >= _DENSE and whole < 0 and abs(seen.y_level) < _Y_APART
-            suggested = "female" if whole > 0 else "male"
-            if (len(seen.y) < _FEW_PROBES or unclear) and _may_differ(suggested, sex, reference):
-                notes |= {"x_status": "undetermined", "x_shift": whole}
-                log.warning(
-                    "sample %r: all of X is shifted by %+.2f, and Y does not tell a difference "
-                    "in sex from an alteration. X is undetermined; give sex and reference_sex.",
-                    *(table["sample"][0], whole),
-                )
+    x_shift, x_rivals = _settle(found.x_shifts) if len(seen.x) else (0.0, [])
+    suspected = x_shift or (_likeliest_shift(found.x_shifts) if x_rivals else 0.0)
+    flat_male = system == "XY" and min(seen.sequencing, chances[1].get("male", 0)) > 0.5
+    regions = pseudoautosomal.find(rows, genome.build, suspected, flat_male)
+    shifts = np.where(regions.within, regions.shift * ~rows.on_y, x_shift * ~rows.on_y)
+    own_reasons = np.where(regions.unreadable, Reason.PSEUDOAUTOSOMAL, 0)
+    if (genome.on_x & usable).any():
+        notes |= _status("x", x_shift, x_rivals) | ({"x_shift": suspected} if suspected else {})
+    if seen.y_probes:
+        # A man's missing Y is a loss, if there is anything to compare it with.
+        unknown = np.isnan(found.y_shifts[:, 1])
+        absent = found.y_shifts[unknown, 0].sum() if sex == "male" else found.no_y
+        if absent >= 1 - DOUBT and (usable & ~genome.on_y).any():
+            shifts[rows.on_y], notes["y_status"] = np.nan, "absent"
+            own_reasons[rows.on_y] = Reason.ABSENT_Y
+        else:
+            y_shift, y_rivals = _settle(found.y_shifts[~unknown])
+            shifts[rows.on_y & ~regions.within] = y_shift
+            notes |= _status("y", y_shift, [*y_rivals, *[None] * bool(absent > DOUBT)])
 
-    if (rows["Y"] & usable).any():
-        notes["y_status"] = "as_given"
-    if (rows["Y"] & usable).any() and (usable & ~rows["Y"]).any():
-        unreadable = seen.y_is_erratic and (sex != "male" or reference == "female")
-        if sex == "female" or unreadable or (sex != "male" and seen.y_level < _Y_ABSENT):
-            values[rows["Y"]], notes["y_status"] = np.nan, "absent"
-        elif sex == "male" and reference == "female" and seen.y_level > 0:
-            values[own["Y"]] -= seen.y_level
-            notes["y_status"] = "adjusted"
-    return values, notes
-
-
-def _infer(
-    seen: _Seen, sex: str | None, reference: str | None
-) -> tuple[str | None, str | None, str]:
-    """The sex of the sample and of the reference, where known, and the grounds."""
-    if sex and reference:
-        return sex, reference, "given"
-    y, down, up = seen.y_level, seen.x_level(-1), seen.x_level(1)
-    x_text = f" and X at {np.median(seen.x):+.2f}" if len(seen.x) else ""
-    grounds = f"Y at {y:+.2f} ({len(seen.y):,} probes){x_text}"
-    enough = len(seen.y) >= _FEW_PROBES
-    if len(seen.y) and _may_differ("male", sex, reference):
-        present = (y > _Y_APART and (down or not len(seen.x))) or (y > _Y_BEYOND_GAIN and enough)
-        # CNVkit and its like compare Y with one copy, whatever the reference's sex.
-        covered = seen.sequencing and enough and y > -_Y_APART and not seen.y_is_erratic
-        if present or (down and (covered or (enough and sex == "male"))):
-            return "male", "female", grounds
-    if len(seen.y) and _may_differ("female", sex, reference) and y < -_Y_APART and up:
-        return "female", "male", grounds
-    if sex is None and len(seen.y) and y < _Y_ABSENT:
-        return "female", reference, grounds
-    if sex is None and seen.sequencing and enough and abs(y) < _Y_APART and not seen.y_is_erratic:
-        return "male", reference, grounds
-    if sex:
-        return sex, reference, "given"
-    return None, reference, f"undecided: {grounds}" if len(seen.y) else "no values on Y"
+    values, reasons, within = values.copy(), reasons.copy(), np.zeros_like(sexual)
+    values[sexual] -= shifts
+    reasons[sexual] = np.where(usable[sexual], own_reasons, reasons[sexual])
+    within[sexual] = regions.within
+    return Adjusted(values, reasons, within if regions.within.any() else None, notes)
 
 
-def _may_differ(sample: str, sex: str | None, reference: str | None) -> bool:
-    """Whether what is known allows a sample of this sex against a reference of the other."""
-    return sex in (None, sample) and reference != sample
+def _refuse_idle_options(genome: Genome, settings: Settings, against: Copies | None) -> None:
+    if against and settings.reference_sex:
+        raise InputError(
+            "reference_sex can have no effect, since the reference's copies of the sex "
+            "chromosomes are known. Leave it out."
+        )
+    system = settings.sex_chromosomes or "none"
+    stated = settings.sex or settings.reference_sex or system != "none"
+    # A human file may simply lack them. In any other they may be there under another name.
+    if stated and not genome.kinds and (genome.build is None or "=" in system):
+        raise InputError(
+            f"Sample {genome.table['sample'][0]!r} has no sex chromosome among "
+            f"{listed(genome.runs[1], 30)}, so the options on sex can have no effect. Leave them "
+            "out, name the chromosomes in sex_chromosomes, or give the build if it is human."
+        )
+
+
+def _seen(rows: pseudoautosomal.Rows, build: str | None, sd: float, sequencing: float) -> Seen:
+    own = ~rows.in_regions(build)[1] & ~np.isnan(rows.levels)
+    x, y = rows.levels[own & ~rows.on_y], rows.levels[own & rows.on_y]
+    medians = block_medians(x, 8, 5)
+    x_error = 1.25 * sd / np.sqrt(len(x) / len(medians)) if len(x) else 0.0
+    y_level = float(np.median(y)) if len(y) else 0.0
+    return Seen(medians, x_error, len(y), y_level, noise(y), sd, sequencing)
+
+
+def _chances(found: Weighed, side: int) -> dict[str, float]:
+    """The probability of each sex of the sample (side 0) or of the reference (1)."""
+    chances = dict.fromkeys((pair[side] for pair in found.pairs), 0.0)
+    for pair, chance in found.pairs.items():
+        chances[pair[side]] += chance
+    return {sex: round(chance, 6) for sex, chance in chances.items()}
+
+
+def _settle(weighed: Floats) -> tuple[float, list[float]]:
+    """The shift to take out, and how far the most extreme of its plausible rivals are from it."""
+    if not len(weighed):
+        return 0.0, []
+    weights, shifts = weighed[np.argsort(weighed[:, 1])].T
+    low, high = shifts[np.searchsorted(weights.cumsum() / weights.sum(), [DOUBT, 1 - DOUBT])]
+    chosen = 0.0 if low <= 0 <= high else float(shifts[weights.argmax()])
+    return chosen, [float(end - chosen) for end in (low, high) if abs(end - chosen) > _SAME_SHIFT]
+
+
+def _likeliest_shift(weighed: Floats) -> float:
+    weights, shifts = weighed.T
+    return float(shifts[np.argmax(weights * (np.abs(shifts) > _SAME_SHIFT))])
+
+
+def _status(name: str, shift: float, rivals: list[Any]) -> dict[str, Any]:
+    """A rival of None says that there may be no such chromosome."""
+    if rivals:
+        return {f"{name}_status": "undetermined", f"{name}_rivals": rivals}
+    return {f"{name}_status": "adjusted" if shift else "as_given"}
+
+
+def _grounds(seen: Seen, system: str) -> str:
+    x, y = system[0], system[1]
+    on_y = f"{y} at {seen.y:+.2f} ({seen.y_probes:,} probes)"
+    on_x = f" and {x} at {np.median(seen.x):+.2f}" if len(seen.x) else ""
+    return (on_y if seen.y_probes else f"no values on {y}") + on_x
 
 
 def _centre(autosomal: Floats) -> float:
-    """Nearly the baseline that the draws will give."""
+    """Nearly the baseline that the draws will give. A stated one is not used, since it may be
+    changed after sampling."""
     if not len(autosomal):
         return 0.0
     medians = block_medians(autosomal, 200, 9)
@@ -194,25 +177,11 @@ def _centre(autosomal: Floats) -> float:
     return middle if level is None else level
 
 
-def _is_sequencing(start: Ints, end: Ints, weighted: bool) -> bool:
-    """Whether probes are bins that abut, or are longer than oligonucleotides and have weights."""
+def _sequencing(start: Ints, end: Ints) -> float:
+    """The prior probability that the probes are bins of reads.
+
+    It rises with the share of them that are longer than oligonucleotides and nearly abut the next.
+    """
     start, end = start[:2000], end[:2000]
-    if len(start) < 2 or np.median(end - start) < 100:
-        return False
-    return weighted or bool((np.abs(start[1:] - end[:-1]) <= 1).mean() > 0.5)
-
-
-def _outside_par(rows: Mask, start: Ints, end: Ints, name: str, build: str | None) -> Mask:
-    """The rows of a sex chromosome whose middle is outside its pseudoautosomal regions."""
-    if build is None:
-        return rows
-    own, middle = rows.copy(), (start[rows] + end[rows]) // 2
-    for low, high in PSEUDOAUTOSOMAL[build][name]:
-        own[rows] &= (middle < low) | (middle > high)
-    return own
-
-
-def _likeliest_own(values: Floats, rows: Mask, start: Ints, end: Ints, shift: float) -> Mask:
-    """Without a build, spare a human build's pseudoautosomal regions only if they are unshifted."""
-    options = [_outside_par(rows, start, end, "X", build) for build in (None, *PSEUDOAUTOSOMAL)]
-    return min(options, key=lambda own: np.nansum(np.abs(values[rows] - shift * own[rows])))
+    bins = (end[:-1] - start[:-1] >= 99) & (np.abs(start[1:] - end[:-1]) <= 1000)
+    return float(0.995 - 0.9 * (1 - np.count_nonzero(bins) / len(start)) ** 6)

@@ -9,9 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rjacgh._util.arrays import Codes, Floats, Indices, Ints, Mask, Record, stored
-from rjacgh.data.genome import sex_chromosomes
 from rjacgh.data.probes import Runs
 from rjacgh.prepare.alleles.record import Alleles
+from rjacgh.prepare.chromosomes import identify
 from rjacgh.prepare.mask import Reason
 from rjacgh.settings import Settings
 
@@ -41,8 +41,10 @@ class Signal(Record):
     offsets: Indices = stored(np.uint32)
     #: The chromosomes that have probes, in the user's spelling.
     chroms: list[str]
-    #: For each of them, "X", "Y", or "" for an autosome.
+    #: For each of them, "X", "Y", "Z", "W", or "" for an autosome.
     kinds: list[str]
+    #: Which probes lie in the pseudoautosomal regions, if any are known to.
+    pseudoautosomal: Mask | None = stored(np.bool_, "probe", optional=True)
     #: How distances are measured; see `Settings`.
     distance: str
     #: What was inferred and adjusted, such as the sex.
@@ -52,7 +54,13 @@ class Signal(Record):
 
     @classmethod
     def of(
-        cls, table: pl.DataFrame, runs: Runs, reasons: Codes, settings: Settings, notes: Notes
+        cls,
+        table: pl.DataFrame,
+        runs: Runs,
+        reasons: Codes,
+        settings: Settings,
+        notes: Notes,
+        pseudoautosomal: Mask | None = None,
     ) -> "Signal":
         """The signal of a table in genome order, whose values have been judged and adjusted."""
         values = table["adjusted" if "adjusted" in table else "log2"].to_numpy()
@@ -63,7 +71,7 @@ class Signal(Record):
             rows = _with_evidence(~np.isin(reasons, _AMID_VALUES), offsets)
         kept = slice(None) if rows.all() else rows
         chroms, offsets_of_probes = chromosomes_of(rows, offsets, names)
-        sex = sex_chromosomes(names, settings.build)
+        sex = identify(table, runs, settings)[0]
         return cls(
             table=table,
             reasons=reasons,
@@ -73,6 +81,7 @@ class Signal(Record):
             offsets=offsets_of_probes,
             chroms=chroms,
             kinds=[sex.get(name, "") for name in chroms],
+            pseudoautosomal=None if pseudoautosomal is None else pseudoautosomal[kept],
             distance=settings.distance,
             notes=notes,
         )
@@ -100,6 +109,11 @@ class Signal(Record):
     def autosomal(self) -> Mask:
         """Whether each chromosome may set the baseline."""
         return np.array([not kind for kind in self.kinds])
+
+    def on(self, *kinds: str) -> Mask:
+        """The probes of these kinds of sex chromosome, less the pseudoautosomal ones."""
+        probes = np.repeat([kind in kinds for kind in self.kinds], np.diff(self.offsets))
+        return probes if self.pseudoautosomal is None else probes & ~self.pseudoautosomal
 
     @property
     def set_aside(self) -> dict[str, int]:

@@ -23,7 +23,7 @@ _FIRST_COLUMNS = [
     ("log2", pl.Float64()),
 ]
 _TEXT_NOTES = ("sex_evidence", "x_status", "y_status", "covariates")
-_NUMBER_NOTES = ("x_shift", "covariate_sd")
+_NUMBER_NOTES = ("x_shift", "p_female", "covariate_sd")
 _LEAST_DRAWS = 4
 #: Squares and sums of smaller numbers stay finite.
 _LARGEST = 1e100
@@ -66,7 +66,11 @@ def _check_notes(notes: dict[str, Any]) -> None:
     ensure(
         all(isinstance(notes.get(name), str | None) for name in _TEXT_NOTES)
         and all(type(notes.get(name, 0.0)) is float for name in _NUMBER_NOTES)
-        and {notes.get("sex"), notes.get("reference_sex")} <= {*SEXES, None}
+        and all(type(shift) is float for shift in notes.get("x_rivals", ()))
+        and all(isinstance(shift, float | None) for shift in notes.get("y_rivals", ()))
+        and notes.get("sex") in (*SEXES, None)
+        and notes.get("reference_sex") in (*SEXES, "mixed", None)
+        and notes.get("sex_chromosomes", "XY") in ("XY", "ZW")
         and ("x_shift" in notes) == (notes.get("x_status") in ("adjusted", "undetermined"))
         and (notes.get("sex_evidence") or not notes.keys() & {"x_status", "y_status"})
         and ("covariates" in notes) == ("covariate_sd" in notes),
@@ -94,7 +98,8 @@ def _check_signal(signal: Signal) -> None:
     ensure(
         signal.chroms == chroms
         and np.array_equal(signal.offsets, offsets)
-        and [kind in ("X", "Y", "") for kind in signal.kinds] == [True] * len(signal.chroms),
+        and [kind in ("X", "Y", "Z", "W", "") for kind in signal.kinds]
+        == [True] * len(signal.chroms),
         "its chromosomes are not those of its table",
     )
     backward = signal.start[1:] < signal.start[:-1]

@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 _HEADER = b"ID\tchrom\tloc.start\tloc.end\tnum.mark\tseg.mean\n"
 _COLUMNS = ("sample", "chrom", "start", "end", "n_probes", rounded("mean"))
+#: GISTIC2 and cBioPortal make calls of the means, and a shift by sex would pass for one.
+_DETERMINED = ~pl.col("undetermined")
 _NOT_IN_ID = r"[^A-Za-z0-9._-]"
 
 
@@ -53,7 +55,7 @@ def write_gistic(fits: Iterable[Answers], export: Export) -> list[Path]:
         yield b"Sample\tChromosome\tStart\tEnd\tNum_Probes\tSegment_Mean\n"
         previous, any_negative = pl.DataFrame(), False
         for fit, _, rows in named_segments(fits, _NOT_IN_ID):
-            rows = numbered(rows)
+            rows = numbered(rows.filter(_DETERMINED))
             probes = fit.table.select("chrom", pl.col("start").clip(1))
             if not probes.equals(previous):  # Most cohorts have one platform.
                 markers.append(numbered(previous := probes))
@@ -86,6 +88,7 @@ def write_cbioportal(fits: Iterable[Answers], export: Export) -> list[Path]:
         human = {name: key for name, key in keys.items() if key in CHROMOSOME_LENGTHS["hg19"]}
         left_out |= keys.keys() - human
         key = pl.col("chrom").replace_strict(human, default=None, return_dtype=pl.String)
+        rows = rows.filter(_DETERMINED)
         parts.append(rows.select(_COLUMNS).with_columns(key).drop_nulls("chrom"))
     _report_left_out("cBioPortal", left_out)
     rows = pl.concat(parts)

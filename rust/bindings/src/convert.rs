@@ -93,11 +93,14 @@ struct CallingArg {
     relative: bool,
     purity: Option<f64>,
     ploidy: Option<f64>,
+    normal_ploidy: f64,
 }
 
 impl From<RuleArg> for Rule {
     fn from(model: RuleArg) -> Self {
-        let CallingArg { baseline, min_shift, relative, purity, ploidy } = model.settings;
+        let CallingArg { baseline, min_shift, relative, purity, ploidy, normal_ploidy } =
+            model.settings;
+        let ploidy = ploidy.map(|ploidy| (ploidy, normal_ploidy));
         let band = model.band.map(|(centre, window, single_state, limits)| Band {
             centre,
             window,

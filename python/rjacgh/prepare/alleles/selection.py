@@ -9,7 +9,6 @@ import polars as pl
 
 from rjacgh._util.arrays import Floats, Mask, Singles
 from rjacgh.errors import InputError
-from rjacgh.prepare import sex
 from rjacgh.prepare.alleles import genotypes, shares
 from rjacgh.prepare.alleles.record import Alleles
 from rjacgh.prepare.alleles.sites import Sites
@@ -113,15 +112,11 @@ def _single_copy(sites: Sites, heterozygous: Mask, signal: Signal, settings: Set
     if not any(signal.kinds):
         return np.zeros(len(sites.pos), np.bool_)
     chrom = signal.chromosome_of(sites.probe)
-    x, y = (
-        sex._outside_par(
-            (np.array(signal.kinds) == kind)[chrom], sites.pos, sites.pos, kind, settings.build
-        )
-        for kind in "XY"
-    )
-    if settings.sex == "male" or not x.any():
+    x, y = (signal.on(*kinds)[sites.probe] for kinds in ("XZ", "YW"))
+    with_one, with_two = ("female", "male") if "Z" in signal.kinds else ("male", "female")
+    if settings.sex == with_one or not x.any():
         return x | y
-    if (settings.sex or signal.notes.get("sex")) == "female":
+    if (settings.sex or signal.notes.get("sex")) == with_two:
         return y
     # Lists of heterozygous sites show it by the base, and lists of all sites by the site.
     spans = signal.end[signal.offsets[1:] - 1] - signal.start[signal.offsets[:-1]] + 1

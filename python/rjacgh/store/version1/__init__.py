@@ -46,7 +46,8 @@ def unpack(stream: BinaryIO) -> dict[str, Any]:
     (labels, columns), settings = _table(arrays), header["settings"]
     draws = {name: arrays[name] for name in _DRAWS}
     with np.errstate(all="ignore"):  # What damaged numbers give is refused by the checks.
-        signal = signal_of(columns, labels["chrom"], settings) | {"notes": header.pop("notes")}
+        signal = signal_of(columns, labels["chrom"], settings)
+        signal["notes"] = _notes(header)
         meaning, min_shift = interpretation_of(draws, signal, settings)
     draws |= header["draws"] | {"priors": [], "min_shift": min_shift}
     members: dict[str, Any] = {
@@ -59,6 +60,13 @@ def unpack(stream: BinaryIO) -> dict[str, Any]:
         members |= {f"{part}/{name}.npy": array for name, array in own.items()}
         members["fit.json"][part] = {name: fields[name] for name in fields.keys() - own}
     return members
+
+
+def _notes(header: dict[str, Any]) -> dict[str, Any]:
+    """The one rival of an undetermined X was its own shift."""
+    notes: dict[str, Any] = header.pop("notes")
+    undetermined = notes.get("x_status") == "undetermined"
+    return notes | {"x_rivals": [notes["x_shift"]]} if undetermined else notes
 
 
 def _without_ignored(settings: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,8 @@ pub struct Rule {
     /// Whether each chromosome, being a part of its own, is called against its own baseline.
     pub relative: bool,
     pub purity: Option<f64>,
-    pub ploidy: Option<f64>,
+    /// The mean copy number of the tumour cells, and that of the normal ones.
+    pub ploidy: Option<(f64, f64)>,
     /// The R package's rule, in place of a baseline and a threshold.
     pub band: Option<Band>,
 }

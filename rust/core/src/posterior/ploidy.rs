@@ -1,6 +1,6 @@
-//! The level of two copies, given the tumour's mean copy number.
+//! The level of the normal copy number n, given the tumour's mean copy number.
 //!
-//! With purity p, c copies give a ratio of pc/2 + 1 − p to that level.
+//! With purity p, c copies give a ratio of pc/n + 1 − p to that level.
 
 use super::baseline::Peak;
 use crate::data::scale::{block_medians, median};
@@ -28,14 +28,15 @@ struct Solution {
 }
 
 /// The diploid level that puts the `peaks` nearest to whole copy numbers, given that `values` have
-/// `ploidy` copies on average; and, if one was `stated`, the purity that goes with it.
+/// `ploidy` copies on average where normal cells have `normal`; and,
+/// if one was `stated`, the purity that goes with it.
 ///
 /// An array's background compresses ratios as normal cells do. So a stated purity gives way to a
 /// lower one, but only if that fits far better and also names another level as diploid.
 pub fn solve(
     values: &[f64],
     peaks: &[Peak],
-    ploidy: f64,
+    (ploidy, normal): (f64, f64),
     stated: Option<f64>,
 ) -> (f64, Option<f64>) {
     let mut medians = block_medians(values, 1000, 9);
@@ -44,8 +45,9 @@ pub fn solve(
         medians.iter().map(|y| y.min(top).max(-30.0).exp2()).sum::<f64>() / medians.len() as f64;
     let solution = |purity: f64, error: f64| {
         let copies = (ploidy + PLOIDY_SD * error).max(0.25);
-        let diploid = (mean_ratio / (purity * copies / 2.0 + 1.0 - purity)).log2();
-        let misfits = peaks.iter().map(|peak| peak.share * misfit(peak.level - diploid, purity));
+        let diploid = (mean_ratio / (purity * copies / normal + 1.0 - purity)).log2();
+        let misfits =
+            peaks.iter().map(|peak| peak.share * misfit(peak.level - diploid, purity, normal));
         // A low purity fits any level, so each halving of it costs as a misfit does.
         let cost = error * error - 2.0 * purity.log2() + MISFIT_COST * misfits.sum::<f64>();
         Solution { diploid, purity, cost }
@@ -72,9 +74,9 @@ pub fn solve(
 }
 
 /// The cost, with heavy tails, of the distance from a shift to that of the nearest copy number.
-fn misfit(shift: f64, purity: f64) -> f64 {
-    let copies = (2.0 + 2.0 * (shift.exp2() - 1.0) / purity).round().max(0.0);
-    let expected = (purity * copies / 2.0 + 1.0 - purity).log2().max(FLOOR);
+fn misfit(shift: f64, purity: f64, normal: f64) -> f64 {
+    let copies = (normal + normal * (shift.exp2() - 1.0) / purity).round().max(0.0);
+    let expected = (purity * copies / normal + 1.0 - purity).log2().max(FLOOR);
     (0.5 * ((shift - expected) / STRAY).powi(2)).ln_1p()
 }
 

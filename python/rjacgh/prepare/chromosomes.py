@@ -1,0 +1,59 @@
+"""One sample's rows in genome order, and which of them are on sex chromosomes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rjacgh._util.arrays import Ints, Mask
+from rjacgh.data.genome import chromosome_key, is_human, sex_chromosomes
+from rjacgh.data.probes import Runs, in_genome_order
+from rjacgh.settings import Settings
+
+
+class Genome(NamedTuple):
+    table: pl.DataFrame
+    runs: Runs
+    #: "X", "Y", "Z" or "W" for the chromosomes that are one.
+    kinds: dict[str, str]
+    #: The rows of X or Z, and those of Y or W.
+    on_x: Mask
+    on_y: Mask
+    #: The rows of X that the input calls ``XY``.
+    labelled: Mask
+    #: The stated build, or "human" if the chromosomes' lengths are, or None.
+    build: str | None
+
+
+def arrange(probes: pl.DataFrame, settings: Settings) -> Genome:
+    """Put one sample's probes in order, with Illumina's ``XY`` as a part of X."""
+    genome = _genome(*in_genome_order(probes), settings)
+    named = {kind: name for name, kind in genome.kinds.items()}
+    if not (shared := named.get("XY")):
+        return genome
+    own = named.get("X", shared[:-1] if chromosome_key(shared) == "XY" else "X")
+    marks = (genome.table["chrom"] == shared).alias("labelled XY")
+    columns = (c.replace({shared: own}) if c.name == "chrom" else c for c in genome.table)
+    table, offsets = in_genome_order(pl.DataFrame([*columns, marks]))
+    labelled = table.drop_in_place(marks.name).to_numpy()
+    return _genome(table, offsets, settings)._replace(labelled=labelled)
+
+
+def identify(
+    table: pl.DataFrame, runs: Runs, settings: Settings
+) -> tuple[dict[str, str], str | None]:
+    """`Genome.kinds` and `Genome.build`, of a table in genome order."""
+    offsets, names = runs
+    ends = dict(zip(names, table["end"].to_numpy()[offsets[1:] - 1].tolist(), strict=True))
+    build = settings.build or ("human" if is_human(ends) else None)
+    return sex_chromosomes(names, build is not None, settings.sex_chromosomes), build
+
+
+def _genome(table: pl.DataFrame, offsets: Ints, settings: Settings) -> Genome:
+    runs = offsets, [*map(table["chrom"].item, offsets[:-1].tolist())]
+    kinds, build = identify(table, runs, settings)
+    on_x, on_y = (
+        np.repeat([kinds.get(name) in role for name in runs[1]], np.diff(offsets))
+        for role in (("X", "Z"), ("Y", "W"))
+    )
+    return Genome(table, runs, kinds, on_x, on_y, np.zeros_like(on_x), build)
