@@ -6,6 +6,7 @@ the docstring of `Settings`.
 
 import dataclasses
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ MAX_STATES = 32
 MAX_CHAINS = 1024
 MAX_SWEEPS = 10_000_000
 SEXES = ("female", "male")
+_REGION = re.compile(r".+:[0-9]{1,18}-[0-9]{1,18}")
 _MODELS = ("robust", "paper", "cran")
 _ROBUST = ("robust",)
 _PUBLISHED = ("paper", "cran")
@@ -109,6 +111,8 @@ class Settings:
         `hg19` or `hg38`, for human data.
     covariates
         Columns to regress out, besides `gc`.
+    exclude
+        Regions to leave out, such as a blacklist: a BED file, or any form that `regions` takes.
     min_shift
         A loss or gain lies further than this from the baseline, in log2. By default 0.15, and as
         low as 0.06 for an impure sample without waves. Not for `cran`.
@@ -157,6 +161,7 @@ class Settings:
     sex_chromosomes: str | None = _option("sample", object)
     build: str | None = _option("sample", str, "hg19", "hg38")
     covariates: tuple[str, ...] = _option("sample", tuple, default=())
+    exclude: tuple[str, ...] = _option("sample", list, default=())
     min_shift: float | None = _option("calling", float, 0, 10, only=_NOT_CRAN)
     baseline: float | None = _option("calling", float, -100, 100, only=_NOT_CRAN)
     relative: bool = _option("calling", bool, default=False, only=_NOT_CRAN)
@@ -187,6 +192,11 @@ class Settings:
             raise InputError(f"priors is {priors!r}; use a Priors, or a mapping of its fields.")
         names = (self.covariates,) if isinstance(self.covariates, str) else self.covariates
         object.__setattr__(self, "covariates", tuple(map(str, names)))
+        object.__setattr__(self, "exclude", tuple(self.exclude))
+        if not all(_REGION.fullmatch(str(region)) for region in self.exclude):
+            raise InputError(
+                "Settings takes exclude as a list like ['1:100-200']; fit reads files."
+            )
         if self.sex_chromosomes is not None:
             object.__setattr__(self, "sex_chromosomes", _sex_chromosomes(self.sex_chromosomes))
         if self.sex_chromosomes == "none" and (self.sex or self.reference_sex):

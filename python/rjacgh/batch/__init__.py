@@ -10,7 +10,7 @@ from rjacgh.batch.saved import load_fit, open_results
 from rjacgh.cohort import Cohort
 from rjacgh.data.probes import as_frame, to_probes
 from rjacgh.errors import ConvergenceWarning, InputError, RjacghWarning
-from rjacgh.settings import Settings
+from rjacgh.prepare.exclude import read_settings
 
 __all__ = ["fit_cohort", "load"]
 
@@ -76,7 +76,7 @@ def fit_cohort(
     from rjacgh.batch.plan import Plan
     from rjacgh.batch.run import describe, run
 
-    settings = Settings.of(options)
+    settings = read_settings(options)
     inputs = list(data) if isinstance(data, Iterator) else data
     if not (isinstance(inputs, list | tuple) and all(map(_is_input, inputs))):
         inputs = [inputs]

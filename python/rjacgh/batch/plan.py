@@ -118,7 +118,7 @@ class Plan:
         return [
             f"{name}={getattr(old, name)!r}, not {getattr(new, name)!r}"
             for name in old.sampling_differences(new)
-            if name not in free
+            if name not in free and name != "exclude"  # Like a change of input, that fits anew.
         ]
 
     def _is_wanted(self, name: str, source: object) -> bool:

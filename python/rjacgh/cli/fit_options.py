@@ -7,6 +7,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import polars as pl
+
+from rjacgh.prepare.exclude import read_settings
+from rjacgh.readers.intervals import read_intervals
 from rjacgh.settings import OPTIONS, Priors, Settings
 
 _HELP = dict(re.findall(r"(?m)^(\w+)\n((?: +.*\n?)+)", inspect.getdoc(Settings) or ""))
@@ -40,9 +44,11 @@ def add_options(add: Callable[..., object], names: Iterable[str]) -> None:
             flags, how = [flags[0][:-1], *flags], {"action": "append", "metavar": "COLUMN"}
         elif kind is str:
             how = {"type": str.lower, "choices": OPTIONS[name].allowed}
+        elif kind is list:
+            how = {"action": "append", "metavar": "BED"}
         elif kind is object:
             how = {"metavar": "NAMES"}
-        shown = "" if default is None or kind in (bool, tuple) else f"Default: {default}."
+        shown = "" if default is None or kind in (bool, tuple, list) else f"Default: {default}."
         text = (_HELP.get(name, "") + shown).replace("`", "").replace("%", "%%")
         add(*flags, dest=name, default=None, help=text, **how)
 
@@ -52,7 +58,10 @@ def given_options(args: argparse.Namespace, names: Iterable[str]) -> dict[str, A
 
 
 def fit_settings(args: argparse.Namespace) -> Settings:
-    return Settings.of(given_options(args, OPTIONS) | {"priors": dict(args.prior)})
+    options = given_options(args, OPTIONS) | {"priors": dict(args.prior)}
+    if args.exclude:
+        options["exclude"] = pl.concat(map(read_intervals, args.exclude))
+    return read_settings(options)
 
 
 def flag(name: str) -> str:

@@ -16,6 +16,7 @@ def chromosome_numbers(chrom: pl.Series, names: list[str], build: str | None) ->
     own = {key: i for i, key in enumerate(matching_keys(names, build).values())}
     # A few intervals do not tell whether their 23 is X, so the name as it stands comes first.
     own |= {chromosome_key(name): i for i, name in enumerate(names)}
+    own.setdefault("XY", own.get("X", -1))  # Illumina's name for a part of X.
     keys = matching_keys(distinct(chrom), build)
     number = {name: own.get(chromosome_key(name), own.get(key, -1)) for name, key in keys.items()}
     return np.array([number[name] for name in chrom.to_list()], np.int64)

@@ -18,6 +18,7 @@ from rjacgh.models import Progress, model_of
 from rjacgh.posterior.findings import withheld
 from rjacgh.posterior.interpretation import interpret
 from rjacgh.prepare import Signal, prepare
+from rjacgh.prepare.exclude import read_settings
 from rjacgh.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ def fit(
     ConvergenceWarning
         If the chains stopped before they agreed.
     """
-    settings = Settings.of(options)
+    settings = read_settings(options)
     given = options.get("covariates")
     covariates = given if isinstance(given, Mapping) else settings.covariates
     probes = to_probes(

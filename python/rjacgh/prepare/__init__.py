@@ -12,6 +12,7 @@ from rjacgh.data.alleles import has_alleles, without_alleles
 from rjacgh.errors import InputError
 from rjacgh.prepare import chromosomes, covariates, sex
 from rjacgh.prepare.alleles.selection import with_alleles
+from rjacgh.prepare.exclude import excluded
 from rjacgh.prepare.mask import Reason, check_ratios, mask
 from rjacgh.prepare.sex_model import Copies
 from rjacgh.prepare.signal import Signal
@@ -22,7 +23,7 @@ __all__ = ["Copies", "Reason", "Signal", "prepare"]
 log = logging.getLogger(__name__)
 
 #: That such values are not fitted is no surprise, so it is no warning.
-_EXPECTED = {"missing", "zero_weight", "absent_y", "pseudoautosomal"}
+_EXPECTED = {"missing", "zero_weight", "absent_y", "pseudoautosomal", "excluded"}
 
 
 def prepare(
@@ -49,12 +50,12 @@ def _of_values(genome: chromosomes.Genome, settings: Settings, against: Copies |
     table, offsets = genome.table, genome.runs[0]
     sample, given = table["sample"][0], table["log2"].to_numpy()
     check_ratios(given, sample)
-    reasons = mask(table, offsets)
+    reasons = mask(table, offsets, excluded(genome, settings))
     usable = reasons == 0
     if not usable.any():
         raise InputError(
             f"Sample {sample!r} has no usable value: in all {table.height:,} rows, log2 is "
-            "missing or infinite, the bin is empty, or the weight is 0."
+            "missing or infinite, the bin is empty or excluded, or the weight is 0."
         )
     values, notes = covariates.adjust(given, table, offsets, usable & ~genome.on_y, settings)
     values, reasons, shared, found = sex.adjust(values, reasons, genome, settings, against)

@@ -38,6 +38,7 @@ class Reason(IntEnum):
     SPLIT_BIN = 6
     ABSENT_Y = 7
     PSEUDOAUTOSOMAL = 8
+    EXCLUDED = 9
 
 
 def check_ratios(values: Floats, sample: str) -> None:
@@ -53,10 +54,10 @@ def check_ratios(values: Floats, sample: str) -> None:
             )
 
 
-def mask(table: pl.DataFrame, offsets: Ints) -> Codes:
+def mask(table: pl.DataFrame, offsets: Ints, excluded: Mask | None = None) -> Codes:
     """The `Reason` of each row of a sample in genome order."""
     values = table["log2"].to_numpy()
-    reasons: Codes = np.isnan(values) * np.uint8(Reason.MISSING)
+    reasons = np.zeros(len(values), np.uint8)
 
     def set_aside(reason: Reason, rows: Mask | None) -> None:
         """Later rules see these values as missing."""
@@ -65,6 +66,8 @@ def mask(table: pl.DataFrame, offsets: Ints) -> Codes:
             reasons[rows & (reasons == 0)] = reason
             values = np.where(rows, np.nan, values)
 
+    set_aside(Reason.EXCLUDED, excluded)
+    set_aside(Reason.MISSING, np.isnan(values))
     set_aside(Reason.ZERO_WEIGHT, table["weight"].to_numpy() == 0 if "weight" in table else None)
     set_aside(Reason.UNCOVERED, uncovered(values, table, offsets))
     set_aside(Reason.DUPLICATE, _duplicates(values, table, offsets))

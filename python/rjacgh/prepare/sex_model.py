@@ -191,7 +191,9 @@ def _x_likelihood(seen: Seen, sex: str) -> Floats:
     x, sd, alterations = seen.x.clip(-3, 3), np.hypot(_X_STRAY, seen.x_error), _X_ALTERATIONS[sex]
     others = _level_density(x - x[:, None], _X_STRAY, seen.x_error, alterations)
     weights = np.exp(np.log(others.clip(max=1)).mean(axis=1))
-    return np.asarray(weights @ _level_density(x[:, None] - _SHIFTS, _X_STRAY, seen.x_error, alterations))
+    return np.asarray(
+        weights @ _level_density(x[:, None] - _SHIFTS, _X_STRAY, seen.x_error, alterations)
+    )
 
 
 def _y_likelihoods(seen: Seen) -> dict[tuple[bool, float | str], Floats]:

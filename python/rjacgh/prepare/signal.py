@@ -68,7 +68,7 @@ class Signal(Record):
         rows = np.ones(len(values), np.bool_)
         if reasons.any():
             values = np.where(reasons, np.nan, values)
-            rows = _with_evidence(~np.isin(reasons, _AMID_VALUES), offsets)
+            rows = _with_evidence(reasons, offsets)
         kept = slice(None) if rows.all() else rows
         chroms, offsets_of_probes = chromosomes_of(rows, offsets, names)
         sex = identify(table, runs, settings)[0]
@@ -143,9 +143,11 @@ def _relative(weights: Floats) -> Floats:
     return np.nan_to_num(weights / (np.median(positive) if positive.size else 1), nan=1.0)
 
 
-def _with_evidence(missing: Mask, offsets: Ints) -> Mask:
-    """False on chromosomes without values, and in long runs of missing ones."""
+def _with_evidence(reasons: Codes, offsets: Ints) -> Mask:
+    """False in a run without values that is long, is a whole chromosome, or has excluded rows."""
+    missing = ~np.isin(reasons, _AMID_VALUES)
     edges = np.union1d(offsets, np.flatnonzero(missing[1:] != missing[:-1]) + 1)
     lengths, at_border = np.diff(edges), np.isin(edges, offsets)
     void = missing[edges[:-1]] & ((lengths > MAX_MISSING_RUN) | at_border[:-1] & at_border[1:])
+    void |= np.logical_or.reduceat(reasons == Reason.EXCLUDED, edges[:-1])
     return np.repeat(~void, lengths)
