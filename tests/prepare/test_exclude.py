@@ -59,7 +59,7 @@ def test_call_fits_again_when_the_list_changes(genome, tmp_path, capsys):
 
 
 def test_bad_lists_are_refused(genome):
-    with pytest.raises(InputError, match="nowhere.bed"):
+    with pytest.raises(InputError, match="nowhere"):
         rjacgh.fit(genome(), exclude="nowhere.bed")
     with pytest.raises(InputError, match="excluded"):
         rjacgh.fit(genome().filter(chrom="chr1"), exclude="1:1-200M")

@@ -138,6 +138,8 @@ def weigh(seen: Seen, sex: str | None, reference: str | Copies | None) -> Weighe
         if total < DOUBT / 100:
             continue
         masses, shifts = _modes(joint[rows].sum(axis=0))
+        if pair[0] != pair[1]:
+            shifts = _with_stray(shifts, _modes(on_x[pair[0]])[1])
         x_shifts.append(_rivals(masses, shifts))
         levels = [_y_shift(row, seen.y, shifts[masses.argmax()]) for row in options.rows[rows]]
         y_shifts.append(_rivals(weights[rows], np.array(levels)))
@@ -188,12 +190,10 @@ def _x_likelihood(seen: Seen, sex: str) -> Floats:
     as the others are at its level or are plausible alterations of it."""
     if not len(seen.x):
         return np.ones(len(_SHIFTS))
-    x, sd, alterations = seen.x.clip(-3, 3), np.hypot(_X_STRAY, seen.x_error), _X_ALTERATIONS[sex]
-    others = _level_density(x - x[:, None], _X_STRAY, seen.x_error, alterations)
-    weights = np.exp(np.log(others.clip(max=1)).mean(axis=1))
-    return np.asarray(
-        weights @ _level_density(x[:, None] - _SHIFTS, _X_STRAY, seen.x_error, alterations)
-    )
+    x, about = seen.x.clip(-3, 3), (_X_STRAY, seen.x_error, _X_ALTERATIONS[sex])
+    others = _level_density(x - x[:, None], *about).clip(max=1)
+    weights = np.exp(np.log(others).mean(axis=1))
+    return np.asarray(weights @ _level_density(x[:, None] - _SHIFTS, *about))
 
 
 def _y_likelihoods(seen: Seen) -> dict[tuple[bool, float | str], Floats]:
@@ -268,6 +268,12 @@ def _modes(posterior: Floats) -> tuple[Floats, Floats]:
     left, top, right = padded[peaks], padded[peaks + 1], padded[peaks + 2]
     vertex = (left - right) / (left - 2 * top + right) / 2
     return np.add.reduceat(posterior, troughs), _SHIFTS[peaks] + _STEP * vertex
+
+
+def _with_stray(shifts: Floats, levels: Floats) -> Floats:
+    """Move each shift to a level of X that is near enough to be unaltered, so that none is left."""
+    gaps = levels[np.abs(levels - shifts[:, None]).argmin(axis=1)] - shifts
+    return np.asarray(shifts + gaps * np.exp(-((gaps / (2 * _X_STRAY)) ** 4)))
 
 
 def _rivals(weights: Floats, shifts: Floats) -> Floats:
