@@ -1,6 +1,10 @@
+import json
+
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
 
 import rjacgh
 from rjacgh.cli import main
@@ -8,6 +12,7 @@ from rjacgh.data.probes import to_probes
 from rjacgh.errors import InputError
 from rjacgh.prepare import Copies, prepare
 from rjacgh.settings import Settings
+from rjacgh.store.checks import _check_notes
 
 MALE = {"sex": "male", "reference_sex": "female"}
 FEMALES = {"sex": "female", "reference_sex": "female"}
@@ -206,3 +211,27 @@ def test_a_real_trio_against_a_mixed_reference(shared):
         found = notes(probes, sex=sex, reference_sex="mixed")
         assert found["x_status"] == "adjusted"
         assert found["x_shift"] == pytest.approx(shift, abs=0.03)
+
+
+LEVELS = st.sampled_from([0.0, -20.0, -1022.0, 8.0, np.nan]) | st.floats(-3, 3)
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(st.sampled_from(["1", "X", "Y", "XY"]), LEVELS, st.integers(1, 60))),
+    st.sampled_from([0.01, 0.2, 5]),
+    st.sampled_from([None, "female", "male"]),
+    st.sampled_from([None, "female", "male", "mixed"]),
+    st.sampled_from([None, "hg19"]),
+)
+@pytest.mark.filterwarnings("error")
+def test_any_levels_give_a_verdict_that_can_be_saved(runs, sd, sex, reference, build):
+    chrom, levels, sizes = zip(("X", -0.1, 1), *runs, strict=True)
+    log2 = np.repeat(levels, sizes) + np.random.default_rng(1).normal(0, sd, sum(sizes))
+    probes = {"chrom": np.repeat(chrom, sizes), "pos": np.arange(len(log2)) * 10**5, "log2": log2}
+    try:
+        found = notes(probes, sex=sex, reference_sex=reference, build=build)
+    except InputError:
+        reject()
+    assert json.loads(json.dumps(found, allow_nan=False)) == found
+    _check_notes(found)

@@ -8,6 +8,7 @@ import logging
 import numpy as np
 import polars as pl
 
+from rjacgh._util.arrays import Codes, Mask
 from rjacgh.data.alleles import has_alleles, without_alleles
 from rjacgh.errors import InputError
 from rjacgh.prepare import chromosomes, covariates, sex
@@ -51,14 +52,10 @@ def _of_values(genome: chromosomes.Genome, settings: Settings, against: Copies |
     sample, given = table["sample"][0], table["log2"].to_numpy()
     check_ratios(given, sample)
     reasons = mask(table, offsets, excluded(genome, settings))
-    usable = reasons == 0
-    if not usable.any():
-        raise InputError(
-            f"Sample {sample!r} has no usable value: in all {table.height:,} rows, log2 is "
-            "missing or infinite, the bin is empty or excluded, or the weight is 0."
-        )
+    usable = _usable(reasons, sample)
     values, notes = covariates.adjust(given, table, offsets, usable & ~genome.on_y, settings)
     values, reasons, shared, found = sex.adjust(values, reasons, genome, settings, against)
+    _usable(reasons, sample)
     if values is not given and not np.array_equal(values, given, equal_nan=True):
         table = table.hstack([pl.Series("adjusted", values, nan_to_null=True)])
     signal = Signal.of(table, genome.runs, reasons, settings, notes | found, shared)
@@ -71,3 +68,12 @@ def _of_values(genome: chromosomes.Genome, settings: Settings, against: Copies |
             ", ".join(f"{reason}: {count:,}" for reason, count in counts.items()),
         )
     return signal
+
+
+def _usable(reasons: Codes, sample: str) -> Mask:
+    if reasons.all():
+        raise InputError(
+            f"Sample {sample!r} has no usable value: in all {len(reasons):,} rows, log2 is "
+            "missing or infinite, the bin is empty or excluded, or the weight is 0."
+        )
+    return np.asarray(reasons == 0)

@@ -1,5 +1,6 @@
 """One sample's rows in genome order, and which of them are on sex chromosomes."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +33,11 @@ def arrange(probes: pl.DataFrame, settings: Settings) -> Genome:
     if not (shared := named.get("XY")):
         return genome
     own = named.get("X", shared[:-1] if chromosome_key(shared) == "XY" else "X")
+    offsets, names = genome.runs
+    run = pl.Series(np.repeat(np.arange(len(names)), np.diff(offsets)))
+    chrom = pl.Series("chrom", [own if name == shared else name for name in names]).gather(run)
     marks = (genome.table["chrom"] == shared).alias("labelled XY")
-    columns = (c.replace({shared: own}) if c.name == "chrom" else c for c in genome.table)
+    columns = (chrom if column.name == "chrom" else column for column in genome.table)
     table, offsets = in_genome_order(pl.DataFrame([*columns, marks]))
     labelled = table.drop_in_place(marks.name).to_numpy()
     return _genome(table, offsets, settings)._replace(labelled=labelled)
@@ -44,9 +48,16 @@ def identify(
 ) -> tuple[dict[str, str], str | None]:
     """`Genome.kinds` and `Genome.build`, of a table in genome order."""
     offsets, names = runs
-    ends = dict(zip(names, table["end"].to_numpy()[offsets[1:] - 1].tolist(), strict=True))
-    build = settings.build or ("human" if is_human(ends) else None)
-    return sex_chromosomes(names, build is not None, settings.sex_chromosomes), build
+    ends = table["end"].to_numpy()[offsets[1:] - 1].tolist()
+    return _identify(tuple(names), tuple(ends), settings.build, settings.sex_chromosomes)
+
+
+@lru_cache(maxsize=1)  # A cohort's samples mostly share their probes.
+def _identify(
+    names: tuple[str, ...], ends: tuple[int, ...], build: str | None, stated: str | None
+) -> tuple[dict[str, str], str | None]:
+    build = build or ("human" if is_human(dict(zip(names, ends, strict=True))) else None)
+    return sex_chromosomes(names, build is not None, stated), build
 
 
 def _genome(table: pl.DataFrame, offsets: Ints, settings: Settings) -> Genome:

@@ -135,10 +135,11 @@ def weigh(seen: Seen, sex: str | None, reference: str | Copies | None) -> Weighe
     pairs, x_shifts, y_shifts = {}, [], []
     for pair, rows in options.pairs.items():
         pairs[pair] = total = float(weights[rows].sum())
-        if total < DOUBT / 100:
+        if total < DOUBT / 20:
             continue
-        masses, shifts = _modes(joint[rows].sum(axis=0))
+        masses, shifts = np.array([total]), np.zeros(1)
         if pair[0] != pair[1]:
+            masses, shifts = _modes(joint[rows].sum(axis=0))
             shifts = _with_stray(shifts, _modes(on_x[pair[0]])[1])
         x_shifts.append(_rivals(masses, shifts))
         levels = [_y_shift(row, seen.y, shifts[masses.argmax()]) for row in options.rows[rows]]
@@ -261,10 +262,10 @@ def _student(value: Any, centre: Any, scale: Any) -> Any:
 
 def _modes(posterior: Floats) -> tuple[Floats, Floats]:
     """The probability about each mode of a posterior on the `_SHIFTS`, and its place."""
-    rising = np.diff(posterior, prepend=0, append=0) > 0
-    peaks = np.flatnonzero(rising[:-1] & ~rising[1:])
-    troughs = np.flatnonzero(rising & ~np.append(False, rising[:-1]))
     padded = np.concatenate([[0], posterior, [0]])
+    rising = padded[1:] > padded[:-1]
+    peaks = np.flatnonzero(rising[:-1] & ~rising[1:])
+    troughs = np.flatnonzero(np.concatenate([rising[:1], rising[1:] & ~rising[:-1]]))
     left, top, right = padded[peaks], padded[peaks + 1], padded[peaks + 2]
     vertex = (left - right) / (left - 2 * top + right) / 2
     return np.add.reduceat(posterior, troughs), _SHIFTS[peaks] + _STEP * vertex

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _HEADER = b"ID\tchrom\tloc.start\tloc.end\tnum.mark\tseg.mean\n"
 _COLUMNS = ("sample", "chrom", "start", "end", "n_probes", rounded("mean"))
 #: GISTIC2 and cBioPortal make calls of the means, and a shift by sex would pass for one.
-_DETERMINED = ~pl.col("undetermined")
+_DETERMINED = pl.col("call").is_not_null()
 _NOT_IN_ID = r"[^A-Za-z0-9._-]"
 
 

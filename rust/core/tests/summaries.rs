@@ -128,7 +128,8 @@ fn a_rival_level_is_reported_unless_the_user_has_chosen() {
 fn a_ploidy_moves_the_baseline_to_two_copies() {
     let copies = [3.0, 3.0, 3.0, 3.0, 2.0, 4.0];
     let levels = copies.map(|copies: f64| (0.8 * copies / 2.0 + 0.2).log2() - 0.5);
-    let found = label(&levels, 0, Rule { ploidy: Some((3.0, 2.0)), purity: Some(0.8), ..Rule::default() });
+    let found =
+        label(&levels, 0, Rule { ploidy: Some((3.0, 2.0)), purity: Some(0.8), ..Rule::default() });
     assert_baseline(&found, -0.5);
     assert_eq!((found.diploid, found.purity), (found.baseline, Some(0.8)));
     assert_eq!(found.gain, [1.0, 1.0, 1.0, 1.0, 0.0, 1.0]);
