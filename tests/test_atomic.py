@@ -3,6 +3,7 @@ import os
 import pytest
 
 from rjacgh._util.atomic import replacing
+from rjacgh.errors import InputError
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
@@ -19,10 +20,28 @@ def test_links_and_permissions_survive(tmp_path):
     path, link = tmp_path / "table", tmp_path / "link"
     path.touch(0o600)
     link.symlink_to(path)
-    with replacing(link) as partial:
+    with replacing(link, force=True) as partial:
         partial.write_text("new")
     assert link.is_symlink() and path.read_text() == "new"
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_only_an_unchanged_file_of_ours_gives_way(tmp_path):
+    def write(text, **options):
+        with replacing(path, **options) as partial:
+            partial.write_text(text)
+
+    (path := tmp_path / "table").touch()
+    write("first")
+    write("second")
+    path.write_text("edited")
+    with pytest.raises(InputError, match="--force"):
+        write("third")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["edited"]
+    write("edited")
+    path.write_text("again")
+    write("third", force=True)
+    assert path.read_text() == "third"
 
 
 def test_a_pipe_is_not_replaced(tmp_path):

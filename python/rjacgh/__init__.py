@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from rjacgh._core import __version__
+from rjacgh._util import fork as _fork  # noqa: F401  It notes which process this is.
 from rjacgh.errors import (
     ConvergenceWarning,
     InputError,

@@ -54,7 +54,7 @@ def test_kill_at_random_moments(inputs, tmp_path, launch, expected, contents, se
 def test_old_tables_do_not_outlive_their_fits(inputs, tmp_path, monkeypatch):
     out = tmp_path / "out"
     rjacgh.fit_cohort(inputs, out=out)
-    (out / "report.html").touch()
+    rjacgh.report.write_report(rjacgh.load(out), out / "report.html")
 
     def die(_):
         raise KeyboardInterrupt

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -71,6 +72,55 @@ def test_a_killed_dask_worker(inputs, tmp_path, contents, cluster):
         os.kill(workers[busy[0]], signal.SIGKILL)
         assert not run.result(120).failed
     assert contents(out) == contents(tmp_path / "local")
+
+
+def test_only_the_sample_that_kills_dask_workers_fails(inputs):
+    distributed = pytest.importorskip("distributed")
+
+    class Client:
+        """A cluster on which s1 takes down its worker, and so each task beside it."""
+
+        def __init__(self):
+            self.pool, self.busy = ThreadPoolExecutor(4), set()
+
+        def submit(self, work, task):
+            self.busy.add(name := os.path.basename(task.origin))  # noqa: PTH119
+            return self.pool.submit(self.run, work, task, name)
+
+        def run(self, work, task, name):
+            time.sleep(0.1)
+            is_dead = "s1.tsv" in self.busy
+            time.sleep(0.1)
+            self.busy.discard(name)
+            if is_dead:
+                raise distributed.KilledWorker(name, SimpleNamespace(address="worker"), 3)
+            return work(task)
+
+    with pytest.warns(rjacgh.RjacghWarning):
+        cohort = rjacgh.fit_cohort(inputs, executor=Client())
+    assert (len(cohort), list(cohort.failed)) == (5, ["s1.tsv"])
+
+
+def test_dask_without_workers_says_so(inputs, caplog):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 0, "processes": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(**options) as client, ThreadPoolExecutor(1) as background:
+        run = background.submit(rjacgh.fit_cohort, inputs / "s0.tsv", executor=client)
+        deadline = time.monotonic() + 60
+        while "has no workers" not in caplog.text and time.monotonic() < deadline:
+            time.sleep(0.05)
+        client.cluster.scale(1)
+        assert len(run.result(60)) == 1
+    assert "has no workers" in caplog.text
+
+
+def test_workers_find_the_files_of_relative_paths(tmp_path, cluster, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "map.csv").write_text("name,chrom,pos\na,1,10\nb,1,20\n")
+    (tmp_path / "t.csv").write_text("name,log2\na,0.1\nb,-0.1\n")
+    with cluster.get_client() as client:
+        cohort = rjacgh.fit_cohort("t.csv", read_options={"positions": "map.csv"}, executor=client)
+    assert cohort["t"].table["start"].to_list() == [10, 20]
 
 
 def fit_in_child(table, path):

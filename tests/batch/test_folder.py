@@ -92,7 +92,21 @@ def test_a_rerun_fits_only_what_changed(inputs, tumours, out, tmp_path, sampled,
     fit_cohort(inputs, out=out)
     assert sampled() == ["s0", "s1", "s2", "s4"]
     fit_cohort(inputs, out=tmp_path / "fresh")
-    assert contents(out) == contents(tmp_path / "fresh") != before
+    now = contents(out)
+    (kept,) = (name for name in list(now) if name.startswith("earlier/"))
+    assert now.pop(kept) == before["fits/s0.rjacgh"]
+    assert now == contents(tmp_path / "fresh") != before
+
+
+def test_namesakes_do_not_replace_each_other(tumours, out, sampled, contents, caplog):
+    namesakes = [tumours[name].with_columns(sample=pl.lit("tumour")) for name in ("s0", "s1", "s2")]
+    fits = set()
+    for table in namesakes * 2:
+        assert fit_cohort(table, out=out)["tumour"].table["log2"].equals(table["log2"])
+        fits.add((out / "fits/tumour.rjacgh").read_bytes())
+        assert fits <= set(contents(out).values())
+    assert (len(sampled()), len(fits)) == (3, 3)
+    assert "fits of 'tumour' with other values" in caplog.text
 
 
 def test_other_settings_need_force(inputs, out, contents):
@@ -162,6 +176,20 @@ def test_the_users_own_files_are_not_replaced(inputs, contents):
     with pytest.raises(InputError, match="not from a run"):
         fit_cohort(inputs / "s1.tsv", out=inputs)
     assert contents(inputs) == before
+
+
+def test_a_folder_of_ours_may_hold_files_of_the_user(inputs, out, contents, capsys):
+    words = ["call", str(inputs / "s0.tsv"), "-o", str(out)]
+    assert main(words) == 0
+    (out / "report.html").write_text("<!doctype html><title>Mine</title>")
+    before = contents(out)
+    assert main([*words, "--report"]) == main(["report", str(out)]) == 2
+    assert contents(out) == before and "report.html exists" in capsys.readouterr().err
+    fit_cohort(inputs, out=out)
+    assert contents(out)["report.html"] == before["report.html"]
+    assert main([*words, "--report", "--force"]) == main(["report", str(out)]) == 0
+    (out / "segments.tsv").write_text("mine")
+    assert main(words) == 2
 
 
 def test_one_run_at_a_time(inputs, out, launch):

@@ -43,6 +43,34 @@ def test_bcftools_returns_the_calls_and_copy_numbers(fit, run, tmp_path):
     assert ",length=248956422>" in path.read_text()
 
 
+def test_builds_are_not_mixed(fit, tmp_path):
+    other = rjacgh.fit(rjacgh.simulate_tumour(300, sample="old"), build="hg19")
+    both = rjacgh.Cohort([fit, other])
+    attempts = [
+        *(
+            lambda n=name: both.write(tmp_path / "a", format=n)
+            for name in ("vcf", "seg", "parquet")
+        ),
+        lambda: other.write(tmp_path / "a.vcf", build="hg38"),
+        lambda: both.regions("1:1-9M"),
+        lambda: both.matrix("1:1-9M"),
+        both.frequency,
+    ]
+    for attempt in attempts:
+        with pytest.raises(rjacgh.InputError, match=r"'old' is on hg19.*hg38"):
+            attempt()
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_r_object_of_cran_has_an_x_of_unknown_sex(genome, run, tmp_path):
+    fit = rjacgh.fit(genome(x=-0.5), model="cran", burn_in=100, draws=50)
+    assert fit.probes()["undetermined"].any()
+    fit.write(path := tmp_path / "a.rds", format="r-object")
+    assert (
+        run("Rscript", "-e", "cat(sum(readRDS(commandArgs(TRUE))$Chrom == 'chrX'))", path) == "100"
+    )
+
+
 def test_a_folder_and_a_choice_of_samples(folder, tmp_path, capsys):
     def samples(*options):
         assert main(["export", str(folder), "-o", str(tmp_path / "a.seg"), *options]) == 0

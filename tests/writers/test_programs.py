@@ -1,11 +1,15 @@
 """Real programs read our files and return the same values."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
 
 from rjacgh.writers import write
 from rjacgh.writers.rds import write_rds
+
+HTSJDK = Path("/usr/share/java/htsjdk.jar")
 
 
 @pytest.fixture(params=[0, 1, 3])
@@ -32,6 +36,26 @@ def test_bcftools_reads_a_cohort(tumour, stated, run, tmp_path):
     (path,) = write([tumour, stated([("2", 5, 9, -1.0)], "b")], tmp_path / "a.vcf")
     lines = run("bcftools", "query", "-i", 'CHROM="chr2"', "-f", "[%PLOSS ]\n", path)
     assert lines.splitlines() == ["0 . ", ". 0.99 "]
+
+
+def test_htsjdk(with_calls, tumour, run, tmp_path):
+    if not HTSJDK.exists():
+        pytest.skip("Debian's libhtsjdk-java is not installed")
+    fit, calls = with_calls
+    paths = [write([fit, tumour], tmp_path / name)[0] for name in ("a.vcf", "a.vcf.gz")]
+    lines = run("java", "-cp", HTSJDK, Path(__file__).with_name("ReadVcf.java"), *paths)
+    own = [line for line in lines.splitlines() if "|a b|" in line]
+    kinds = {-0.75: "DEL", 0.5: "DUP"}
+    assert own == [f"{c}|{start}|{end}|{kinds[y]}|a b|{y}" for c, start, end, y in calls] * 2
+    assert lines.count("|tumour|") == 6
+
+
+def test_vcftools(with_calls, run, tmp_path):
+    fit, calls = with_calls
+    (path,) = write([fit], tmp_path / "a.vcf")
+    lines = run("vcftools", "--vcf", path, "--extract-FORMAT-info", "LOG2", "--stdout").splitlines()
+    assert lines[1:] == [f"{chrom}\t{start}\t{y}" for chrom, start, _, y in calls]
+    assert "Warning" not in run.stderr
 
 
 def test_bedtools(with_calls, run, tmp_path):

@@ -65,11 +65,11 @@ def test_bed_holds_the_calls_of_all_samples_in_order(tumour, stated, tmp_path):
     assert len(rows) == 4
 
 
-def test_vcf_follows_version_4_4(tumour, stated, tmp_path):
+def test_vcf_follows_the_specification(tumour, stated, tmp_path):
     fits = [tumour, stated([("1", 1, 1, 1.0)], "b")]
     (path,) = write(fits, tmp_path / "a.vcf", build="hg19")
     text, (header, *records) = path.read_text(), cells(path)
-    assert text.startswith("##fileformat=VCFv4.4\n")
+    assert text.startswith("##fileformat=VCFv4.2\n")
     assert "##contig=<ID=chr1,length=249250621>" in text
     assert header[8:] == ["FORMAT", "tumour", "b"]
     for chrom, pos, _, ref, alt, _, _, notes, keys, *samples in records:
@@ -153,6 +153,8 @@ def test_gz_is_compressed(stated, tmp_path):
         ("a.txt", {}, "names no format"),
         ("a.seg", {"table": "probes"}, "table is"),
         ("a.seg", {"build": "mm10"}, "build must be"),
+        ("a.seg.gz", {"format": "gistic"}, "cannot read gistic as .gz"),
+        ("a.seg.gz", {"format": "cbioportal"}, "cannot read cbioportal as .gz"),
         ("", {"format": "seg"}, "is a folder"),
     ],
 )

@@ -3,7 +3,7 @@
 Polars' thread pool does not survive a fork, and calls that enter it hang there: sorting, filtering,
 gathering or dropping from a whole frame, and reading or writing one. Calls on one column do not
 enter it. So the code behind `fit`, `probes`, `segments`, `summary`, `save` and `load` keeps to
-those and to the functions here. All other code may use any call.
+those and to the functions here. All other code may use any call, after `fork.require_threads`.
 """
 
 import numpy as np

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from rjacgh import store
+from rjacgh._util.fork import require_threads
 from rjacgh.batch import names
 from rjacgh.batch.lock import locked
 from rjacgh.batch.plan import Plan
@@ -30,6 +31,7 @@ _ADVICE = "Choose another folder, or replace the results with --force (force=Tru
 @contextmanager
 def open_folder(out: Path, plan: Plan, force: bool) -> Iterator["Folder"]:
     """Take a folder for a run. Its tables appear if the block ends without an error."""
+    require_threads()
     _refuse_clashes(out, plan, force)
     out.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
@@ -63,6 +65,8 @@ class Folder:
         self._current: set[str] = set()
         self._tables = {name: GrowingTable(folders.scratch / name) for name in names.TABLES}
         self._is_changed = False
+        #: The samples whose earlier fit was of other values.
+        self._superseded: list[str] = []
 
     def add(self, name: str, written: Written) -> None:
         """Put a sample's fit in place, and its rows in the tables."""
@@ -74,6 +78,9 @@ class Folder:
         self._current.add(names.folded(file))
         if written.fit != self._fits / file:
             self._withdraw()
+            if (old := _earlier_name(self._fits / file)) and old != _earlier_name(written.fit):
+                self._keep(self._fits / file, old)
+                self._superseded.append(name)
             written.fit.replace(self._fits / file)
         with written.rows.open("rb") as rows:
             for table, (columns, size) in zip(self._tables.values(), written.parts, strict=False):
@@ -107,10 +114,14 @@ class Folder:
         if self._is_changed:
             return
         self._is_changed, out = True, self.folders.out
-        if (out / names.SUMMARY).exists() and (out / names.REPORT).exists():
-            (out / names.EARLIER).mkdir(exist_ok=True)
-            (out / names.REPORT).replace(out / names.EARLIER / names.REPORT)
+        report = out / names.REPORT
+        if (out / names.SUMMARY).exists() and report.is_file() and names.is_report(report):
+            self._keep(report, names.REPORT)
         self._remove_tables()
+
+    def _keep(self, path: Path, name: str) -> None:
+        (earlier := self.folders.out / names.EARLIER).mkdir(exist_ok=True)
+        path.replace(earlier / name)
 
     def _remove_tables(self) -> None:
         for name in reversed(names.TABLES):
@@ -121,10 +132,8 @@ class Folder:
         earlier, moved = self.folders.out / names.EARLIER, []
         for path in sorted(self._fits.glob(f"*{store.SUFFIX}")):
             if (key := names.folded(path.name)) not in self._current:
-                choices = names.file_names(self._owners.get(key, path.stem))
                 self._withdraw()
-                earlier.mkdir(exist_ok=True)
-                path.replace(earlier / (choices[-1] if path.name in choices else path.name))
+                self._keep(path, _earlier_name(path) or f"{os.urandom(4).hex()}-{path.name}")
                 moved.append(self._owners.get(key, path.name))
         if moved:
             log.warning(
@@ -133,21 +142,31 @@ class Folder:
                 listed(moved, most=5),
                 earlier,
             )
+        if self._superseded:
+            log.warning(
+                "the folder had fits of %s with other values, which moved to %s. If those are "
+                "other samples, give each its own name",
+                listed(self._superseded, most=5),
+                earlier,
+            )
+
+
+def _earlier_name(fit: Path) -> str | None:
+    """None for a file that is absent or damaged."""
+    try:
+        return names.earlier_name(store.load(fit).table)
+    except InputError:
+        return None
 
 
 def _refuse_clashes(out: Path, plan: Plan, force: bool) -> None:
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. The results need a folder.")
-    present = [out / name for name in names.TABLES if (out / name).exists()]
-    for path in present:
-        if any(file.name == path.name and file.resolve() == path.resolve() for file in plan.files):
+    for path in filter(Path.exists, (out / name for name in names.TABLES)):
+        if any(file.exists() and file.samefile(path) for file in plan.files):
             raise InputError(f"{path} is an input, and would be replaced. Choose another folder.")
-    if present and not (force or (out / names.LOCK).exists() or _has_fits(out)):
-        raise InputError(f"{present[0]} is not from a run of rjacgh. {_ADVICE}")
-
-
-def _has_fits(out: Path) -> bool:
-    return any(out.glob(f"{names.FITS}/*{store.SUFFIX}"))
+        if not (force or names.is_table(path)):
+            raise InputError(f"{path} is not from a run of rjacgh. {_ADVICE}")
 
 
 def _owners(fits: Path, plan: Plan, force: bool) -> dict[str, str]:

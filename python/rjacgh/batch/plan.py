@@ -25,6 +25,8 @@ _NOT_PROBES = re.compile(
     r"|html|json|ya?ml|md5|sh|py|r|bam|bai|cram|crai|tbi|csi|cns|cnn|rjacgh)(\.gz)?$"
     r"|(?<!\.cna)\.seg(\.txt)?(\.gz)?$"
 )
+#: The options of `read` whose text is never a path.
+_NOT_FILES = ("format", "scale", "unit", "sample", "covariates", "table", "encoding")
 #: A program's file of probes, and what else it writes for the sample, by the ends of their names.
 _BESIDE = {
     ".cna.seg": r"\.(correctedDepth\.txt|params\.txt|RData)",
@@ -59,7 +61,8 @@ class Plan:
         if sample_sheet is None and isinstance(lone, Path) and is_sheet(lone):
             sample_sheet, sources = lone, []
         self._settings, self._chosen = settings, dict.fromkeys(chosen)
-        self._read_options = {"covariates": settings.covariates, **(read_options or {})}
+        given = {name: _located(name, value) for name, value in (read_options or {}).items()}
+        self._read_options = {"covariates": settings.covariates, **given}
         self._sheet = Sheet({}, [], False)
         if sample_sheet is not None:
             self._sheet = read_sheet(sample_sheet, settings)
@@ -169,6 +172,14 @@ class Plan:
             return Task(source)
         options = self._read_options | {"normal": normal} if normal else self._read_options
         return Task(source, str(source), name, None, options)
+
+
+def _located(option: str, value: Any) -> Any:
+    """A file that an option names gets its whole path, since workers start in other folders."""
+    if option in _NOT_FILES or not isinstance(value, str | os.PathLike):
+        return value
+    path = Path(value).expanduser()
+    return str(path.absolute()) if path.is_file() else value
 
 
 def _expand(sources: list[Path | pl.DataFrame], sheet: Any) -> Iterator[Path | pl.DataFrame]:

@@ -83,7 +83,8 @@ def open_results(folder: Path) -> tuple[Fits, dict[str, str]]:
         try:
             for row in _records(summary):
                 if row["status"] == "ok":
-                    fits.add_file(row["sample"], folder / names.FITS / Path(row["file"]).name)
+                    file = Path(os.fsdecode(row["file"].encode())).name  # UTF-8 in any locale.
+                    fits.add_file(row["sample"], folder / names.FITS / file)
                 else:
                     failed[row["sample"]] = row["error"]
         except (KeyError, ValueError, csv.Error):

@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 
 from rjacgh.batch.plan import Plan
 from rjacgh.batch.tasks import Failed, Fitted, Outcome, Task
-from rjacgh.batch.workers import Reply, Workers
+from rjacgh.batch.workers import Reply, Workers, stopped
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,9 @@ class Stream:
         self._ended: SimpleQueue[Future[Reply]] = SimpleQueue()
         self._outcomes: dict[Key, Fitted | Failed] = {}
         self._children: dict[Key, list[Key]] = {}
+        #: Dask blames a worker's death on every task that it had, so each of those is tried alone.
+        self._suspects: deque[tuple[Key, Task]] = deque()
+        self._alone: Future[Reply] | None = None
         self._order = deque(self._add((), plan.tasks))
         #: The samples known so far; a file that is not yet read counts as one.
         self.total = len(plan.tasks)
@@ -60,21 +63,34 @@ class Stream:
         return keys
 
     def _submit(self) -> None:
+        if self._suspects:
+            if not self._running:
+                self._alone = self._start(*self._suspects[0])
+            return
         while self._waiting and (
             len(self._running) + len(self._outcomes) < self._workers.window
             or self._waiting[0][0] == self._order[0]
         ):
-            key, task = heapq.heappop(self._waiting)
-            future = self._workers.submit(task)
-            self._running[future] = key, task
-            future.add_done_callback(self._ended.put)
+            self._start(*heapq.heappop(self._waiting))
+
+    def _start(self, key: Key, task: Task) -> "Future[Reply]":
+        future = self._workers.submit(task)
+        self._running[future] = key, task
+        future.add_done_callback(self._ended.put)
+        return future
 
     def _collect(self) -> None:
         try:
             future = self._ended.get(timeout=_POLL)
         except Empty:
+            self._workers.watch()
             return
         key, task = self._running.pop(future)
+        if future is self._alone:
+            self._suspects.popleft()
+        elif not future.cancelled() and type(future.exception()).__name__ == "KilledWorker":
+            self._suspects.append((key, task))
+            return
         outcome = _outcome(future, task)
         if isinstance(outcome, list):
             self._children[key] = self._add(key, self._plan.settle(task, outcome))
@@ -87,7 +103,7 @@ def _outcome(future: "Future[Reply]", task: Task) -> Outcome:
     try:
         outcome, messages = future.result()
     except (BrokenExecutor, CancelledError) as error:
-        raise OSError(f"The workers have stopped ({error!r}). Run again to resume.") from error
+        raise stopped(error) from error
     except OSError:
         raise
     except Exception as error:  # Such as Dask's, for a task that keeps killing its worker.

@@ -163,8 +163,10 @@ def _fit(probes: pl.DataFrame, task: Task, folders: Folders | None, sampler: Sam
 
 def _earlier_fit(signal: Signal, settings: Settings, out: Path) -> tuple[Path, Fit] | None:
     """An intact fit of just these values, sampled with these settings by this release."""
-    files = names.file_names(signal.table["sample"][0])
-    for path in (*(out / names.FITS / file for file in files), out / names.EARLIER / files[-1]):
+    paths = [out / names.FITS / file for file in names.file_names(signal.table["sample"][0])]
+    if (out / names.EARLIER).is_dir():
+        paths.append(out / names.EARLIER / names.earlier_name(signal.table))
+    for path in paths:
         try:
             fit = load_fit(path)
         except InputError:

@@ -4,14 +4,16 @@ import logging
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from rjacgh import _core
+from rjacgh._util.fork import has_threads
 from rjacgh.batch.tasks import Folders, Outcome, Sampler, Task, perform
 from rjacgh.errors import InputError, require
 from rjacgh.fitting import fit_signal
@@ -20,6 +22,10 @@ from rjacgh.models import Progress
 from rjacgh.prepare import Signal
 from rjacgh.settings import Settings
 
+log = logging.getLogger(__name__)
+
+#: How often a cluster's workers are counted, and how often their absence is told again.
+_WATCH_SECONDS, _REMINDER_SECONDS = 1, 60
 #: The tasks that an executor is given ahead: enough to keep a large cluster busy.
 _AHEAD_ON_DISK = 4096
 #: Fewer, if their results must wait in memory.
@@ -36,6 +42,8 @@ class Workers:
     submit: Callable[[Task], "Future[Reply]"]
     #: How many tasks may be running, or waiting for an earlier one to end.
     window: int
+    #: Called while the run waits.
+    watch: Callable[[], None] = lambda: None
 
 
 @contextmanager
@@ -43,7 +51,8 @@ def start(
     executor: Any, threads: int | None, folders: Folders | None, progress: Progress
 ) -> Iterator[Workers]:
     """The workers of a run. ``progress`` hears of the sweeps that are made in this process."""
-    if hasattr(executor, "get_executor"):  # A Dask client.
+    watch = _Watch(executor if hasattr(executor, "get_executor") else None)
+    if watch.client:
         executor = executor.get_executor(pure=False)
     if executor is None:
         # Each sample runs several chains at once, so fewer samples than threads fill the pool.
@@ -52,9 +61,7 @@ def start(
             yield workers
     elif not hasattr(executor, "submit"):
         raise InputError(f"executor is {executor!r}; give a concurrent.futures.Executor.")
-    elif _forks(executor):
-        # Polars' reader and writer hang in a forked child, so there the workers only sample.
-        executor.submit(int).result()  # Forks them all, before any thread of ours runs.
+    elif _lacks_polars(executor):  # Then the workers only sample.
         with _threads(
             executor._max_workers, folders, partial(_fit_on, executor, threads)
         ) as workers:
@@ -62,7 +69,7 @@ def start(
     else:
         work = partial(_perform_there, folders, threads, (_PROCESS, _core.__version__))
         ahead = _AHEAD_ON_DISK if folders else _AHEAD_IN_MEMORY
-        yield Workers(partial(_send, executor, work), ahead)
+        yield Workers(partial(_send, executor, work), ahead, watch)
 
 
 @contextmanager
@@ -77,8 +84,6 @@ def dask_client(address: str) -> Iterator[Any]:
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
-        if not client.nthreads():
-            logging.getLogger(__name__).info("waiting for the cluster's workers")
         yield client
 
 
@@ -114,12 +119,40 @@ def _fit_here(
 def _fit_on(
     executor: Executor, threads: int | None, _: object, signal: Signal, settings: Settings
 ) -> Fit:
-    return executor.submit(fit_signal, signal, settings, threads).result()
+    try:
+        return executor.submit(fit_signal, signal, settings, threads).result()
+    except BrokenExecutor as error:  # No fault of the samples that are yet to come.
+        raise stopped(error) from error
 
 
-def _forks(executor: Any) -> bool:
+def stopped(error: BaseException) -> OSError:
+    return OSError(f"The workers have stopped ({error!r}). Run again to resume.")
+
+
+def _lacks_polars(executor: Any) -> bool:
+    """Whether a pool's processes are forked from one that has used polars, as a fork server may."""
     context = getattr(executor, "_mp_context", None)
-    return context is not None and context.get_start_method() == "fork"
+    method = context and context.get_start_method()
+    if method == "fork":
+        executor.submit(int).result()  # Forks them all, before any thread of ours runs.
+    return method == "fork" or (
+        method == "forkserver" and not executor.submit(has_threads).result()
+    )
+
+
+class _Watch:
+    """Says when a Dask cluster has no workers. It may yet get some, so the run goes on waiting."""
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self._next = time.monotonic() + _WATCH_SECONDS
+
+    def __call__(self) -> None:
+        if self.client is None or time.monotonic() < self._next:
+            return
+        if is_idle := not self.client.nthreads():
+            log.warning("the Dask cluster has no workers. Waiting for some; Ctrl-C stops the run")
+        self._next = time.monotonic() + (_REMINDER_SECONDS if is_idle else _WATCH_SECONDS)
 
 
 def _send(executor: Executor, work: Callable[[Task], Reply], task: Task) -> "Future[Reply]":
@@ -140,13 +173,13 @@ def _perform_there(
     if folders and not folders.scratch.is_dir():
         raise OSError(f"{folders.out}: a worker cannot see this folder. All of them must share it.")
     sampler: Sampler = partial(fit_signal, threads=threads or _dask_threads())
-    log, kept = logging.getLogger("rjacgh"), _ThreadLog()
+    root, kept = logging.getLogger("rjacgh"), _ThreadLog()
     if process != _PROCESS:
-        log.addHandler(kept)
+        root.addHandler(kept)
     try:
         return perform(task, folders, sampler, spill=True), kept.messages
     finally:
-        log.removeHandler(kept)
+        root.removeHandler(kept)
 
 
 def _dask_threads() -> int | None:

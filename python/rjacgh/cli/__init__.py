@@ -27,6 +27,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from rjacgh._core import __version__
+from rjacgh.cli.output import refuse_inputs
 from rjacgh.cli.status import FAILED, FAULT, INTERRUPTED, PIPE_CLOSED, UNUSABLE
 from rjacgh.errors import RjacghError
 
@@ -41,6 +42,10 @@ COMMANDS = (
 
 def program() -> NoReturn:
     """Run `main` as a process of its own."""
+    if sys.getfilesystemencoding() == "ascii":  # Then no name could have an accent.
+        os.execv(
+            sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "rjacgh", *sys.argv[1:]]
+        )
     early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     early.add_argument("--threads", nargs="?", default="")
     threads = early.parse_known_args()[0].threads or ""
@@ -82,6 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(args: argparse.Namespace) -> int:
     try:
+        refuse_inputs(args)
         status: int = args.run(args)
         sys.stdout.flush()
         return status

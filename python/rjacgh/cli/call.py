@@ -16,6 +16,8 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import rjacgh
+from rjacgh._util.atomic import check_replaceable
+from rjacgh.batch import names
 from rjacgh.batch.plan import Plan
 from rjacgh.batch.run import run as run_plan
 from rjacgh.batch.workers import dask_client
@@ -41,9 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--sample-sheet", metavar="FILE", help="a row per sample: its file, sex, purity and so on")
     add("--report", action="store_true", help="also write DIR/report.html")
-    add(
-        "--force", action="store_true", help="replace results that were sampled with other settings"
-    )
+    add("--force", action="store_true", help="replace results of other settings or other programs")
     add("--threads", type=int, metavar="N", help="default: every core that the process may use")
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster; or its scheduler .json file")
     add_fit_options(parser)
@@ -51,9 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    out = Path(args.output).expanduser().absolute()
     if args.report:
         require("plotly", "report")
-    out = Path(args.output).expanduser().absolute()
+        if not args.force:
+            check_replaceable(out / names.REPORT, names.is_report)
     plan = Plan(args.inputs, fit_settings(args), args.sample_sheet, args.sample, read_options(args))
     with dask_client(args.scheduler) if args.scheduler else nullcontext() as executor:
         result = run_plan(
@@ -73,5 +75,6 @@ def run(args: argparse.Namespace) -> int:
     if not result.fitted:
         return UNUSABLE
     if args.report:
-        log.info("wrote %s", rjacgh.report.write_report(rjacgh.load(out), out / "report.html"))
+        path = rjacgh.report.write_report(rjacgh.load(out), out / names.REPORT, force=args.force)
+        log.info("wrote %s", path)
     return FAILED if result.failed else 0

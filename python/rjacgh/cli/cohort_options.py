@@ -12,6 +12,7 @@ import polars as pl
 import rjacgh
 from rjacgh._util import tsv
 from rjacgh.cli.fit_options import add_options, given_options
+from rjacgh.cli.output import add_force
 from rjacgh.cohort import Cohort
 from rjacgh.cohort.matrix import VALUES
 from rjacgh.errors import InputError, listed
@@ -28,6 +29,7 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("results", metavar="DIR", help="the folder that `rjacgh call` wrote")
     add("-o", "--output", metavar="FILE", help="a tab-separated table (default: standard output)")
+    add_force(parser)
     add("--sample", action="append", metavar="NAME", help="only this sample; may be repeated")
     group = parser.add_argument_group("relabelling (default: as fitted)")
     add_options(group.add_argument, CALLING_OPTIONS)
@@ -96,5 +98,5 @@ def write_tables(
     if args.output in (None, "-"):
         sys.stdout.buffer.writelines(chunks)
     else:
-        save(Path(args.output), chunks)
+        save(Path(args.output), chunks, args.force)
         log.info("wrote %s", args.output)

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     source, tumour = out / "tumour.tsv", rjacgh.simulate_tumour()
     text = tsv.encode(tumour.with_columns(pl.col("log2").round(4)), header=True)
     _refuse_other_results(out, source)
-    with replacing(source) as partial:
+    with replacing(source, force=True) as partial:
         partial.write_bytes(text)
     fit = rjacgh.fit_cohort(source, out=out, build="hg38")["tumour"]
     truth = np.array(["loss", "normal", "gain"])[np.sign(tumour["copies"].to_numpy() - 2) + 1]

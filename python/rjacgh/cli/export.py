@@ -8,6 +8,7 @@ import argparse
 import logging
 
 from rjacgh.cli.cohort_options import load_cohort
+from rjacgh.cli.output import add_force
 from rjacgh.data.genome import HUMAN_BUILDS
 from rjacgh.writers import FORMATS
 
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("results", metavar="DIR", help="the folder that `rjacgh call` wrote, or one .rjacgh file")
     add("-o", "--output", required=True, metavar="FILE", help="compressed if it ends in .gz")
+    add_force(parser)
     add("--format", choices=list(FORMATS), help="default: the extension of FILE")
     add(
         "--table",
@@ -37,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
         table=args.table,
         build=args.build,
         study=args.study,
+        force=args.force,
     )
     log.info("wrote %s%s", paths[0], f" and {len(paths) - 1:,} more" if paths[1:] else "")
     return 0

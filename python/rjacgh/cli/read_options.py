@@ -1,7 +1,6 @@
 """The options of `rjacgh.read`, for each command that reads probes."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from rjacgh.cli.fit_options import given_options
@@ -36,13 +35,10 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_options(args: argparse.Namespace) -> dict[str, Any]:
-    """The options that were given, as plain data with absolute paths, which workers can use."""
+    """The options that were given, as plain data."""
     options = given_options(args, _OPTIONS)
     if "columns" in options:
         options["columns"] = dict(options["columns"])
-    for name in ("normal", "positions"):
-        if name in options and Path(options[name]).is_file():
-            options[name] = str(Path(options[name]).absolute())
     return options
 
 

@@ -19,6 +19,7 @@ from rjacgh.cli.fit_options import flag
 from rjacgh.errors import InputError
 from rjacgh.fitting.result import Fit
 from rjacgh.readers.intervals import read_cytobands, read_intervals
+from rjacgh.writers.common import of_one_build
 
 #: Each question, with the options that it takes.
 _QUESTIONS = {
@@ -62,7 +63,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     ask = _question(args)
-    write_tables(map(ask, open_cohort(args).values()), args)
+    fits = open_cohort(args).values()
+    write_tables(map(ask, of_one_build(fits) if args.intervals or args.cytobands else fits), args)
     return 0
 
 

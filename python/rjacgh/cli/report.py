@@ -9,18 +9,20 @@ import logging
 from pathlib import Path
 
 import rjacgh
+from rjacgh.cli.output import add_force
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("results", type=Path, metavar="DIR", help="a folder of `rjacgh call`, or one .rjacgh file")
     add("-o", "--output", type=Path, metavar="FILE", help="default: DIR/report.html")
+    add_force(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     source = args.results
     fits = rjacgh.load(source)
     default = source / "report.html" if source.is_dir() else source.with_suffix(".html")
-    path = rjacgh.report.write_report(fits, args.output or default)
+    path = rjacgh.report.write_report(fits, args.output or default, force=args.force)
     logging.getLogger(__name__).info("Wrote %s", path)
     return 0

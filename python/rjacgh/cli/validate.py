@@ -15,6 +15,7 @@ import polars as pl
 import rjacgh
 from rjacgh._util import tsv
 from rjacgh.cli.fit_options import add_options, given_options
+from rjacgh.cli.output import add_force
 from rjacgh.cli.read_options import add_read_options, read_options
 from rjacgh.cli.status import FAILED
 from rjacgh.data.intervals import chromosome_numbers
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", metavar="INPUT", type=Path, help="a file of probes, as for `rjacgh call`")
     add("-o", "--output", metavar="FILE", type=Path, help="also write the checks as a table")
+    add_force(parser)
     add("--sample", metavar="NAME", help="needed if the file holds several")
     add("--chrom", action="append", metavar="NAME", help="only this chromosome; may be repeated")
     add_options(add, _OPTIONS)
@@ -45,8 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from rjacgh.compat import cross_check
 
-    if args.output and args.output.exists() and args.output.samefile(args.input):
-        raise InputError(f"{args.output} is the input. Choose another file for the checks.")
     probes = rjacgh.read(args.input, sample=args.sample, **read_options(args))
     if len(samples := distinct(probes["sample"])) > 1:
         raise InputError(f"{args.input} holds {listed(samples)}. Choose one with --sample.")
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     )
     print(result)
     if args.output:
-        save(args.output, [tsv.encode(result.table, header=True, bare=True)])
+        save(args.output, [tsv.encode(result.table, header=True, bare=True)], args.force)
     return 0 if result.passed else FAILED
 
 

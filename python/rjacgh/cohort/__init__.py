@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from rjacgh._util.checks import choice, real, seed_of, whole
+from rjacgh._util.fork import require_threads
 from rjacgh.cohort import matrix, prec, recurrent, subgroups
 from rjacgh.cohort.frequency import ALTERATIONS, frequency
 from rjacgh.cohort.subgroups import Subgroups
@@ -18,6 +19,7 @@ from rjacgh.data.grid import Grid
 from rjacgh.errors import InputError, counted, listed
 from rjacgh.fitting.result import Fit
 from rjacgh.posterior.findings import Described, Finding, failures
+from rjacgh.writers.common import of_one_build
 
 __all__ = ["Cohort", "Subgroups"]
 
@@ -259,6 +261,7 @@ class Cohort(Described, Mapping[str, Fit]):
         """
         from rjacgh.cohort.association import cis
 
+        require_threads()
         return cis(self, expression, genes, value=value, seed=seed_of(seed))
 
     def trans(
@@ -269,17 +272,23 @@ class Cohort(Described, Mapping[str, Fit]):
 
         return trans(self, expression, self._regions(regions), value=value, seed=seed_of(seed))
 
-    @cached_property
+    @property
     def _grid(self) -> Grid:
-        return Grid.of((fit.table, fit.settings.build) for fit in self.values())
+        require_threads()
+        return self._loci
+
+    @cached_property
+    def _loci(self) -> Grid:
+        return Grid.of((fit.table, fit.settings.build) for fit in of_one_build(self.values()))
 
     def _regions(self, regions: Any, bins: int = _BINS) -> pl.DataFrame:
         return matrix.keyed(self.bins(bins) if regions is None else regions)
 
     def _stacked(self, table: Callable[[Fit], pl.DataFrame]) -> pl.DataFrame:
+        require_threads()
         if not self:
             raise InputError("The cohort has no fits.")
-        return pl.concat([table(fit) for fit in self.values()], how="diagonal_relaxed")
+        return pl.concat([*map(table, of_one_build(self.values()))], how="diagonal_relaxed")
 
 
 def _by_name(fits: Iterable[Fit]) -> dict[str, Fit]:

@@ -15,6 +15,7 @@ from rjacgh.data.genome import chromosome_key
 from rjacgh.data.grid import chromosomes, key_in
 from rjacgh.errors import InputError, listed
 from rjacgh.fitting.result import Fit
+from rjacgh.writers.common import of_one_build
 
 VALUES = ("shift", "call", "p_gain", "p_loss")
 #: Fewer draws are taken to keep to this many numbers, which is 400 MB.
@@ -51,7 +52,7 @@ def region_values(
         for (key,), part in groups.items()
     }
     found = np.empty((regions.height, 1 + draws, len(fits)), np.float32)
-    for column, fit in enumerate(fits.values()):
+    for column, fit in enumerate(of_one_build(fits.values())):
         first, after = _probes_of(fit, by_key, regions.height)
         edges, where = np.unique([first, after], return_inverse=True)
         per_state = _per_state(fit, value)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Mask
+from rjacgh._util.fork import require_threads
 from rjacgh.errors import InputError
 
 #: Cells that stand for a missing value, in lower case.
@@ -79,6 +80,7 @@ def nulls(column: pl.Series) -> Mask:
 
 def trimmed(column: pl.Series, missing: Sequence[str] = MISSING) -> pl.Series:
     """The column as strings without padding, with null for each spelling of a missing value."""
+    require_threads()
     cells = text(column).str.strip_chars()
     lower = cells.str.to_lowercase()
     # Some locales spell out NaN after it, in brackets.

@@ -98,9 +98,8 @@ class Grid:
         names: dict[str, str] = {}
         loci: dict[str, tuple[Ints, Ints]] = {}
         densest: dict[str, int] = {}
-        builds, before = set(), None
+        before = None
         for probes, build in samples:
-            builds.add(build)
             if before is not None and _same_probes(before, probes):
                 continue
             before = probes
@@ -111,8 +110,6 @@ class Grid:
                 loci[key] = _union(loci.get(key, own), own, _MAX_GROWTH * densest[key])
         if not loci:
             raise InputError("The cohort has no fits.")
-        if len(builds - {None}) > 1:
-            raise InputError("The cohort mixes hg19 and hg38. Lift the positions to one build.")
         keys = chromosome_order(names)
         offsets = np.cumsum([0, *(len(loci[key][0]) for key in keys)]).astype(np.uint32)
         sites, end = (np.concatenate([loci[key][side] for key in keys]) for side in (0, 1))

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Floats, Ints
+from rjacgh._util.fork import require_threads
 from rjacgh._util.frames import take
 from rjacgh.data import alleles, cells, columns
 from rjacgh.data.genome import chromosome_key, chromosome_order
@@ -108,6 +109,7 @@ def in_genome_order(probes: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
 def as_frame(data: Any) -> pl.DataFrame | None:
     """A polars or pandas frame, or a mapping of columns, as a polars frame; otherwise None."""
     if isinstance(data, pl.LazyFrame):
+        require_threads()
         return data.collect()
     if isinstance(data, pl.DataFrame):
         return data
@@ -329,6 +331,7 @@ def _relabelled(
     column = cells.text(column)
     fixes = {label: tidy(label) for label in distinct(column)}
     if any(old != new for old, new in fixes.items()):
+        require_threads()
         column = column.replace(fixes)
     return column, [label for label in fixes.values() if label is not None]
 

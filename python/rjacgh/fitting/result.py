@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from rjacgh._util.checks import real
+from rjacgh._util.fork import require_threads
 from rjacgh.errors import InputError
 from rjacgh.models import model_of
 from rjacgh.posterior import Posterior, calls, diagnostics, states
@@ -113,6 +114,7 @@ class Fit(Posterior, Described):
         One probe cannot tell which. ``probability`` is that of standing apart, and ``shift`` is
         the distance from the neighbours' level.
         """
+        require_threads()
         return calls.single_clone_table(self, real("min_probability", min_probability, 0, 1))
 
     def fraction_altered(self, *, credibility: float = 0.95) -> pl.DataFrame:
@@ -148,11 +150,14 @@ class Fit(Posterior, Described):
         interpretation = interpret(model_of(self.signal, settings), self.draws)
         return dataclasses.replace(self, settings=settings, interpretation=interpretation)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the whole fit to one file, atomically; `load` opens it."""
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the whole fit to one file, atomically; `load` opens it.
+
+        Without ``force``, it replaces no file but a fit of the same sample.
+        """
         from rjacgh.store import save
 
-        save(self, path)
+        save(self, path, force)
 
     def write(
         self, path: str | PathLike[str], *, format: str | None = None, **options: Any

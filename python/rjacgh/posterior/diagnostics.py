@@ -83,8 +83,7 @@ def to_arviz(fit: Posterior) -> Any:
     traces: dict[str, Any] = {name: draws.trace(name).reshape(shape) for name in draws.scalar_names}
     traces["total_log_likelihood"] = traces.pop("log_likelihood")
     traces["k"] = draws.k.reshape(shape)
-    return arviz.convert_to_inference_data(
-        traces,
-        coords={"chrom": chroms} if chroms else None,
-        dims={name: ["chrom"] for name in traces} if chroms else None,
-    )
+    labels = {"coords": {"chrom": chroms}, "dims": {n: ["chrom"] for n in traces}} if chroms else {}
+    if arviz.__version__.startswith("0."):
+        return arviz.from_dict(posterior=traces, **labels)
+    return arviz.from_dict({"posterior": traces}, **labels)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import polars as pl
 
+from rjacgh._util.fork import require_threads
 from rjacgh.data.probes import MAX_ROWS
 from rjacgh.errors import InputError, RjacghError, listed, require
 from rjacgh.readers import rfiles, text
@@ -46,7 +47,9 @@ def open_tables(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file, not {type(path).__name__}.")
-    file = re.sub(r"(?i)\.(gz|bgz|bz2|xz)$", "", Path(path).name)
+    require_threads()
+    file = Path(path).name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    file = re.sub(r"(?i)\.(gz|bgz|bz2|xz)$", "", file)
     blank = Table(pl.DataFrame(), file, os.fspath(path))
     with blank.locating_errors():
         data = _load(Path(path).expanduser())

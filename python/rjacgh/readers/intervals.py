@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from rjacgh._util.fork import require_threads
 from rjacgh.data import cells, columns
 from rjacgh.data.probes import as_frame
 from rjacgh.errors import InputError, listed
@@ -32,6 +33,7 @@ def read_intervals(source: Any) -> pl.DataFrame:
     region like ``"chr17:37.8M-37.9M"``, a list of regions or of (chrom, start, end), or a mapping
     from names to regions. A gene's transcripts give one row for each locus that they cover.
     """
+    require_threads()
     if isinstance(source, str) and _is_region(source):
         source = [source]
     if isinstance(source, Mapping) and all(isinstance(each, str) for each in source.values()):
@@ -91,6 +93,7 @@ def read_cytobands(source: Any) -> pl.DataFrame:
 def _table(source: Any) -> Table:
     if isinstance(source, str | os.PathLike):
         return files.largest(files.open_tables(source))
+    require_threads()
     frame = as_frame(source)
     if frame is None:
         raise InputError(f"Expected a file, a frame or regions, not {type(source).__name__}.")

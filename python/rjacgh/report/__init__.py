@@ -10,6 +10,8 @@ from string import Template
 
 from rjacgh._core import __version__
 from rjacgh._util.atomic import replacing
+from rjacgh._util.fork import require_threads
+from rjacgh.batch.names import is_report
 from rjacgh.cohort import Cohort
 from rjacgh.errors import InputError, counted, require
 from rjacgh.fitting.result import Fit
@@ -25,12 +27,16 @@ MAX_DRAWN = 1_100_000
 _SCRIPTS = ("unpack.js", "tables.js", "view.js", "sample.js", "main.js")
 
 
-def write_report(fits: Fit | Iterable[Fit] | Cohort, path: str | PathLike[str]) -> Path:
+def write_report(
+    fits: Fit | Iterable[Fit] | Cohort, path: str | PathLike[str], *, force: bool = False
+) -> Path:
     """Write the report of one sample or of a cohort, and return its path.
 
     It holds every segment. Past about a million probes in all, each sample's probes are thinned
-    evenly within segments. Needs the extra ``report``.
+    evenly within segments. Without ``force``, it replaces no file but a report. Needs the extra
+    ``report``.
     """
+    require_threads()
     plotly = (files(require("plotly", "report")) / "package_data/plotly.min.js").read_text("utf-8")
     if not isinstance(fits, Cohort):
         fits = Cohort([fits] if isinstance(fits, Fit) else list(fits))
@@ -55,7 +61,7 @@ def write_report(fits: Fit | Iterable[Fit] | Cohort, path: str | PathLike[str]) 
         plotly=plotly,
         script="\n".join([f"const COLOURS = {json.dumps(COLOURS)};", *map(_asset, _SCRIPTS)]),
     )
-    with replacing(Path(path)) as temporary:
+    with replacing(path, force, is_report) as temporary:
         temporary.write_text(page, encoding="utf-8")
     return Path(path)
 

@@ -30,9 +30,16 @@ SUFFIX = ".rjacgh"
 _RECORDS: dict[str, Any] = {"signal": Signal, "draws": Draws, "interpretation": Interpretation}
 
 
-def save(fit: Posterior, path: str | os.PathLike[str]) -> None:
-    """Write a fit atomically. Equal fits give equal bytes."""
-    with replacing(path) as partial, partial.open("w+b") as stream:
+def save(fit: Posterior, path: str | os.PathLike[str], force: bool = False) -> None:
+    """Write a fit atomically, over no file but a fit of its sample. Equal fits give equal bytes."""
+
+    def is_own(old: Path) -> bool:
+        try:
+            return peek(old)[0] == fit.sample
+        except InputError:
+            return False
+
+    with replacing(path, force, is_own) as partial, partial.open("w+b") as stream:
         container.pack(_encode(fit), stream)
 
 

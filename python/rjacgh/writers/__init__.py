@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
+from rjacgh._util.fork import require_threads
 from rjacgh.data.genome import HUMAN_BUILDS
 from rjacgh.errors import InputError
 from rjacgh.writers import bed, seg, tables, vcf
-from rjacgh.writers.common import Answers, Export, split_suffix
+from rjacgh.writers.common import Answers, Export, of_one_build, split_suffix
 
 __all__ = ["FORMATS", "write"]
 
@@ -25,6 +26,9 @@ FORMATS: dict[str, Callable[[Iterable[Answers], Export], list[Path]]] = {
     "r-object": tables.write_r_package_object,
 }
 _WITH_PROBES = ("bedgraph", "parquet", "rds")
+_FILE_EACH = ("bedgraph", "cns")
+#: Their programs cannot read a compressed file.
+_UNCOMPRESSED = ("gistic", "cbioportal", "parquet")
 _OTHER_SUFFIXES = {"bg": "bedgraph", "bdg": "bedgraph", "pq": "parquet"}
 
 
@@ -36,6 +40,7 @@ def write(
     table: str = "segments",
     build: str | None = None,
     study: str = "study",
+    force: bool = False,
 ) -> list[Path]:
     """Write fits, taken one at a time, for another program. Each file is whole or absent.
 
@@ -52,21 +57,26 @@ def write(
         "segments", or "probes" for bedgraph, parquet and rds.
     build
         "hg19" or "hg38": for cBioPortal's meta file and the lengths of VCF's contigs. By default,
-        that of the first fit.
+        that of the fits, which must not differ.
     study
         cBioPortal's study identifier.
+    force
+        Replace files that rjacgh did not write, or that were changed since.
 
     Returns
     -------
     list of pathlib.Path
         The files written.
     """
+    require_threads()
     path = Path(path).expanduser()
     suffix = split_suffix(path)[1].lower().removesuffix(".gz").lstrip(".")
     name = format or _OTHER_SUFFIXES.get(suffix, suffix)
     if name not in FORMATS:
         what = f"there is no format {format!r}" if format else "its extension names no format"
         raise InputError(f"{path}: {what}. Give format= (--format): {', '.join(FORMATS)}.")
+    if name in _UNCOMPRESSED and path.suffix.lower() == ".gz":
+        raise InputError(f"{path}: programs cannot read {name} as .gz. Leave that off the name.")
     if table != "segments" and (table != "probes" or name not in _WITH_PROBES):
         raise InputError(f"table is 'segments', or 'probes' for {', '.join(_WITH_PROBES)}.")
     if build not in (None, *HUMAN_BUILDS):
@@ -77,5 +87,8 @@ def write(
     first = next(fits, None)
     if first is None:
         raise InputError(f"{path}: there are no fits to write.")
+    fits = chain([first], fits)
+    if name not in _FILE_EACH:
+        fits = of_one_build(fits, build)
     build = build or first.settings.build
-    return FORMATS[name](chain([first], fits), Export(path, table, build, study))
+    return FORMATS[name](fits, Export(path, table, build, study, force))

@@ -10,7 +10,6 @@ from rjacgh._util import tsv
 from rjacgh.data.genome import chromosome_order
 from rjacgh.writers import common
 from rjacgh.writers.common import Answers, Chromosomes, Export, rounded
-from rjacgh.writers.output import save
 
 _PLACE = ("chrom", pl.col("start") - 1, "end")
 
@@ -28,8 +27,7 @@ def write_bed(fits: Iterable[Answers], export: Export) -> list[Path]:
         for _, _, rows in common.named_segments(fits, common.NOT_IN_WORD)
     ]
     order = chromosome_order(chromosomes.by_key.values())
-    save(export.path, [tsv.encode(common.in_order(pl.concat(parts), order), bare=True)])
-    return [export.path]
+    return [export.save([tsv.encode(common.in_order(pl.concat(parts), order), bare=True)])]
 
 
 def write_bedgraph(fits: Iterable[Answers], export: Export) -> list[Path]:
@@ -66,9 +64,7 @@ def _file_each(
     paths = []
     for fit in chain(first, fits):
         rows = common.intervals(fit, export.table)
-        if len(first) > 1:
-            paths.append(export.beside(names.add(fit.sample)))
-        else:
-            paths.append(export.path)
-        save(paths[-1], [text(rows.with_columns(Chromosomes().respell(rows["chrom"])))])
+        path = export.beside(names.add(fit.sample)) if len(first) > 1 else None
+        chunk = text(rows.with_columns(Chromosomes().respell(rows["chrom"])))
+        paths.append(export.save([chunk], path))
     return paths

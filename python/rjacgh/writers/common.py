@@ -5,13 +5,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import polars as pl
 
 from rjacgh.data.genome import matching_keys
 from rjacgh.data.probes import distinct
+from rjacgh.errors import InputError
 from rjacgh.settings import Settings
+from rjacgh.writers.output import save
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,9 @@ class Answers(Protocol):
     def breakpoints(self) -> pl.DataFrame: ...
 
 
+_Fit = TypeVar("_Fit", bound=Answers)
+
+
 @dataclass(frozen=True)
 class Export:
     """Where to write, and the options of `write`."""
@@ -43,11 +48,28 @@ class Export:
     table: str
     build: str | None
     study: str
+    force: bool
+
+    def save(self, chunks: Iterable[bytes], path: Path | None = None) -> Path:
+        """Write the file, or a further one."""
+        save(path or self.path, chunks, self.force)
+        return path or self.path
 
     def beside(self, part: str, suffix: str | None = None) -> Path:
         """The path of a further file: ``calls.bed`` gives ``calls.PART.bed``."""
         stem, own = split_suffix(self.path)
         return self.path.with_name(f"{stem}.{part}{own if suffix is None else suffix}")
+
+
+def of_one_build(fits: Iterable[_Fit], build: str | None = None) -> Iterator[_Fit]:
+    """The fits, up to one whose positions are of another build than those before, or ``build``."""
+    for fit in fits:
+        if (own := fit.settings.build) and own != (build := build or own):
+            raise InputError(
+                f"Sample {fit.sample!r} is on {own}, and positions on {build} cannot be mixed with "
+                "its own. Lift them to one build, or take each build's samples apart."
+            )
+        yield fit
 
 
 def split_suffix(path: Path) -> tuple[str, str]:

@@ -11,9 +11,9 @@ _BGZF_BLOCK = 0xFF00
 _BGZF_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"
 
 
-def save(path: Path, chunks: Iterable[bytes]) -> None:
+def save(path: Path, chunks: Iterable[bytes], force: bool = False) -> None:
     """Write the chunks as they come."""
-    with replacing(path) as partial, partial.open("wb") as stream:
+    with replacing(path, force) as partial, partial.open("wb") as stream:
         stream.writelines(_bgzf(chunks) if path.suffix.lower() == ".gz" else chunks)
 
 

@@ -30,14 +30,14 @@ class Attributed:
     attributes: Mapping[str, Any]
 
 
-def write_rds(obj: Any, path: str | os.PathLike[str]) -> None:
+def write_rds(obj: Any, path: str | os.PathLike[str], force: bool = False) -> None:
     """Write an object for R's ``readRDS``.
 
     A polars frame becomes a data frame, a dict a named list, a list a list, an array or a column a
     vector or matrix, and None ``NULL``. Nulls become ``NA``, and integers past 32 bits doubles.
     The file is compressed only if its name ends in ``.gz``.
     """
-    save(Path(path), _file(obj))
+    save(Path(path), _file(obj), force)
 
 
 def _file(obj: Any) -> Iterator[bytes]:

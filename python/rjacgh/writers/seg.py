@@ -11,7 +11,6 @@ from rjacgh._util import tsv
 from rjacgh.data.genome import CHROMOSOME_LENGTHS, HUMAN_BUILDS
 from rjacgh.errors import InputError, listed
 from rjacgh.writers.common import Answers, Chromosomes, Export, keys_of, named_segments, rounded
-from rjacgh.writers.output import save
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +31,7 @@ def write_seg(fits: Iterable[Answers], export: Export) -> list[Path]:
             rows = rows.with_columns(chromosomes.respell(rows["chrom"]))
             yield tsv.encode(rows.select(_COLUMNS), bare=True)
 
-    save(export.path, chunks())
-    return [export.path]
+    return [export.save(chunks())]
 
 
 def write_gistic(fits: Iterable[Answers], export: Export) -> list[Path]:
@@ -67,15 +65,15 @@ def write_gistic(fits: Iterable[Answers], export: Export) -> list[Path]:
         if not any_negative:
             log.warning("no segment has a negative mean, so GISTIC2 will not take them for logs")
 
-    save(export.path, chunks())
+    export.save(chunks())
     _report_left_out("GISTIC2", left_out)
     places = pl.concat(markers).sort("chrom", "start")
     places = places.filter(pl.any_horizontal(pl.all().diff().ne_missing(0)))
     table = places.select(
         Marker=pl.format("{}:{}", "chrom", "start"), Chromosome="chrom", Position="start"
     )
-    save(path := export.beside("markers", ".txt"), [tsv.encode(table, header=True, bare=True)])
-    return [export.path, path]
+    text = tsv.encode(table, header=True, bare=True)
+    return [export.path, export.save([text], export.beside("markers", ".txt"))]
 
 
 def write_cbioportal(fits: Iterable[Answers], export: Export) -> list[Path]:
@@ -105,9 +103,7 @@ def write_cbioportal(fits: Iterable[Answers], export: Export) -> list[Path]:
     if beyond := rows.filter(pl.col("end") > length(build)).height:
         log.warning("cut or left out %d segments that pass the ends of %s", beyond, build)
     rows = rows.with_columns(pl.col("start") - 1, pl.min_horizontal("end", length(build)))
-    save(
-        export.path, [_HEADER, tsv.encode(rows.filter(pl.col("start") < pl.col("end")), bare=True)]
-    )
+    export.save([_HEADER, tsv.encode(rows.filter(pl.col("start") < pl.col("end")), bare=True)])
     meta = {
         "cancer_study_identifier": export.study,
         "genetic_alteration_type": "COPY_NUMBER_ALTERATION",
@@ -118,8 +114,8 @@ def write_cbioportal(fits: Iterable[Answers], export: Export) -> list[Path]:
     }
     # The importer finds meta files by the word in their names.
     path = export.path.with_name(f"meta_{export.path.stem.removeprefix('data_')}_seg.txt")
-    save(path, ["".join(f"{key}: {value}\n" for key, value in meta.items()).encode()])
-    return [export.path, path]
+    text = "".join(f"{key}: {value}\n" for key, value in meta.items())
+    return [export.path, export.save([text.encode()], path)]
 
 
 def _report_left_out(program: str, names: set[str]) -> None:

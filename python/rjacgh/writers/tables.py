@@ -25,7 +25,7 @@ def write_parquet(fits: Iterable[Answers], export: Export) -> list[Path]:
         "rjacgh.build": export.build or "unknown",
     }
     with (
-        replacing(export.path) as partial,
+        replacing(export.path, export.force) as partial,
         partial.open("wb") as stream,
         tempfile.TemporaryDirectory() as folder,
     ):
@@ -46,7 +46,8 @@ def write_parquet(fits: Iterable[Answers], export: Export) -> list[Path]:
 
 def write_data_frame(fits: Iterable[Answers], export: Export) -> list[Path]:
     """One data frame, which R will hold in memory just as this does."""
-    write_rds(pl.concat(_tables(fits, export.table), how="diagonal_relaxed"), export.path)
+    table = pl.concat(_tables(fits, export.table), how="diagonal_relaxed")
+    write_rds(table, export.path, export.force)
     return [export.path]
 
 
@@ -54,7 +55,7 @@ def write_r_package_object(fits: Iterable[Answers], export: Export) -> list[Path
     """An object of the R package's class ``RJaCGH``."""
     from rjacgh.writers.r_object import write_r_object
 
-    return write_r_object(cast("list[Posterior]", list(fits)), export.path)
+    return write_r_object(cast("list[Posterior]", list(fits)), export.path, force=export.force)
 
 
 def _tables(fits: Iterable[Answers], table: str) -> Iterator[pl.DataFrame]:

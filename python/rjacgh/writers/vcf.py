@@ -1,4 +1,8 @@
-"""VCF 4.4: a record for each loss and gain, and a column for each sample."""
+"""VCF: a record for each loss and gain, and a column for each sample.
+
+The header says 4.2, the latest version that htsjdk and vcftools take. The records also have what
+4.4 asks of them, and sections cited here are those of 4.4.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,7 +12,6 @@ import polars as pl
 from rjacgh.data.genome import CHROMOSOME_LENGTHS, chromosome_order
 from rjacgh.writers import common
 from rjacgh.writers.common import Answers, Export, rounded
-from rjacgh.writers.output import save
 
 #: Section 1.4.7 bars these from the names of contigs; the colon would spoil region queries.
 _NOT_IN_CONTIG = r"[^0-9A-Za-z!#$%&+./;?@^_|~*=-]|^[*]"
@@ -22,10 +25,10 @@ _DECLARATIONS = """\
 ##INFO=<ID=SVTYPE,Number=1,Type=String,Description="Type of structural variant">
 ##INFO=<ID=SVLEN,Number=A,Type=Integer,Description="Length of the event">
 ##INFO=<ID=SVCLAIM,Number=A,Type=String,Description="Claim made by the call: D for abundance">
-##INFO=<ID=CIPOS,Number=.,Type=Integer,Description="Credible interval around POS">
-##INFO=<ID=CIEND,Number=.,Type=Integer,Description="Credible interval around END">
+##INFO=<ID=CIPOS,Number=2,Type=Integer,Description="Credible interval around POS">
+##INFO=<ID=CIEND,Number=2,Type=Integer,Description="Credible interval around END">
 ##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">
-##FORMAT=<ID=CN,Number=1,Type=Float,Description="Likeliest copy number">
+##FORMAT=<ID=CN,Number=1,Type=Integer,Description="Likeliest copy number">
 ##FORMAT=<ID=CNQ,Number=1,Type=Float,Description="Phred-scaled chance that CN is wrong">
 ##FORMAT=<ID=LOG2,Number=1,Type=Float,Description="Mean log2 ratio">
 ##FORMAT=<ID=NPROBES,Number=1,Type=Integer,Description="Number of probes">
@@ -61,7 +64,7 @@ def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
     lengths = {name: known.get(key, 0) for key, name in chromosomes.by_key.items()}
 
     def chunks() -> Iterator[bytes]:
-        yield b"##fileformat=VCFv4.4\n##source=rjacgh\n"
+        yield b"##fileformat=VCFv4.2\n##source=rjacgh\n"
         for name in order:
             length = f",length={lengths[name]}" if lengths[name] >= furthest[name] else ""
             yield f"##contig=<ID={name}{length}>\n".encode()
@@ -72,8 +75,7 @@ def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
             before, after = "\t." * column, "\t." * (len(samples) - column - 1)
             yield f"{site}{before}\t{values}{after}\n".encode()
 
-    save(export.path, chunks())
-    return [export.path]
+    return [export.save(chunks())]
 
 
 def _with_edges(rows: pl.DataFrame, breakpoints: pl.DataFrame) -> pl.DataFrame:

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Floats, Mask
+from rjacgh._util.fork import require_threads
 from rjacgh.errors import InputError
 from rjacgh.models.distances import scaled_gaps
 from rjacgh.posterior import Posterior, likeliest
@@ -65,6 +66,7 @@ def write_r_object(
     path: str | os.PathLike[str],
     *,
     portable: bool = False,
+    force: bool = False,
 ) -> list[Path]:
     """Write fits for the R package: ``readRDS(path)`` gives an object of class ``RJaCGH``.
 
@@ -77,12 +79,15 @@ def write_r_object(
     portable
         Store the folder's name in place of its absolute path. The two can then be moved, but
         R's working directory must be the one that holds them.
+    force
+        Replace a file that rjacgh did not write.
 
     Returns
     -------
     list of pathlib.Path
         The file and the folder.
     """
+    require_threads()
     given = [fits] if isinstance(fits, Posterior) else fits
     arrays = list(given.values() if isinstance(given, Mapping) else given)
     path = Path(path).expanduser().absolute()
@@ -93,7 +98,7 @@ def write_r_object(
     home.mkdir(parents=True, exist_ok=True)
     folder = _Folder(home, home.name if portable else home.as_posix())
     try:
-        write_rds(_object(arrays, rows, folder), path)
+        write_rds(_object(arrays, rows, folder), path, force)
     except BaseException:
         for file in folder.written:
             file.unlink(missing_ok=True)
@@ -132,9 +137,12 @@ def _common_rows(fits: list[Posterior]) -> Mask:
 
 
 def _called(fit: Posterior) -> Mask:
-    """The rows that have a call. R has no way to mark the others."""
+    """The rows that have a call. R has no way to mark the others.
+
+    The model ``cran`` stands in for R's own fit, which has all chromosomes whatever the sex.
+    """
     rows = fit.signal.rows.copy()
-    if fit.undetermined is not None:
+    if fit.undetermined is not None and fit.settings.model != "cran":
         rows[fit.signal.rows] = ~fit.undetermined
     return rows
 
