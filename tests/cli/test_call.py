@@ -54,7 +54,7 @@ def test_options_reach_the_fit(capsys):
         ("call -o out", 2, "no input"),
         ("call nothing.csv -o out", 2, "no such file"),
         ("call t.csv nothing.csv -o out", 1, "nothing.csv: cannot be read"),
-        ("call t.csv -o t.csv", 2, "is a file"),
+        ("call t.csv -o t.csv", 2, "is an input"),
         ("call t.csv -o t.csv/out", 1, "Not a directory"),
         ("call t.csv -o out --purity 60", 2, "purity is 60"),
         ("call t.csv -o out --window 2", 2, "window does not apply to the model 'robust'"),

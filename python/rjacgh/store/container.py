@@ -38,7 +38,7 @@ def pack(members: Mapping[str, Any], stream: BinaryIO) -> None:
                 np.save(content, _narrow(member), allow_pickle=False)
             else:
                 content.write(json.dumps(member).encode())
-            archive.writestr(zipfile.ZipInfo(name), content.getbuffer())
+            archive.writestr(zipfile.ZipInfo(name), content.getvalue())
     stream.write(_checksum(stream))
 
 
