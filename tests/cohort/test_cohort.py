@@ -168,5 +168,5 @@ def test_bad_options(make_cohort, ask, message):
 
 
 def test_builds_cannot_be_mixed(make_fit):
-    with pytest.raises(InputError, match="hg38.*hg19"):
+    with pytest.raises(InputError, match=r"hg38.*hg19"):
         Cohort({build: make_fit([0], build=build) for build in ("hg19", "hg38")}).frequency()

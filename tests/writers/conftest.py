@@ -34,7 +34,9 @@ class Stated:
         rows = [
             (self.sample, *r, c, *PROBABILITIES[c]) for r, c in zip(self.rows, calls, strict=True)
         ]
-        return pl.DataFrame(rows, schema=COLUMNS, orient="row").with_columns(n_probes=2)
+        return pl.DataFrame(rows, schema=COLUMNS, orient="row").with_columns(
+            n_probes=2, mean_low=pl.col("mean") - 0.1, mean_high=pl.col("mean") + 0.1
+        )
 
     def probes(self):
         ends = self.segments().with_columns(start=pl.concat_list("start", "end")).explode("start")

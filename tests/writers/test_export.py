@@ -1,5 +1,6 @@
 """Real fits, through `Fit.write` and the command line."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -41,6 +42,46 @@ def test_bcftools_returns_the_calls_and_copy_numbers(fit, run, tmp_path):
     ]
     assert len(lines) > 5
     assert ",length=248956422>" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("copies", "alts"), [(1, "DEL CNV CNV"), (2, "CNV CNV DUP"), (3, "CNV DUP DUP")]
+)
+def test_alt_agrees_with_any_copy_number(genome, tmp_path, monkeypatch, copies, alts):
+    """A man has a loss on 2, and gains on 3 and on his single X."""
+    man = genome(x=0.68, y=0, chr2=-0.5, chr3=0.38, noise=0.04)
+    fit = rjacgh.fit(man, purity=0.6, ploidy=2, sex="male", reference_sex="male")
+    segments = fit.segments().with_columns(copy_number=copies)
+    monkeypatch.setattr(rjacgh.Fit, "segments", lambda _: segments)
+    fit.write(path := tmp_path / "a.vcf")
+    rows = [line.split("\t") for line in path.read_text().splitlines() if line[0] != "#"]
+    assert [row[4].strip("<>") for row in rows] == alts.split()
+
+
+@pytest.mark.parametrize(
+    ("sex", "reference", "x", "options"),
+    [("female", "male", 1, ["-y"]), ("male", "female", -1, [])],
+)
+def test_cnvkit_calls_with_its_filters(genome, run, tmp_path, sex, reference, x, options):
+    probes = genome(x, bins=True, chr2=np.repeat([0, 0.58, 0], [30, 40, 30]))
+    rjacgh.fit(probes, sex=sex, reference_sex=reference).write(path := tmp_path / "a.cns")
+    filters = [word for name in ("cn", "ci", "sem") for word in ("--filter", name)]
+    run(
+        "cnvkit.py",
+        "call",
+        path,
+        "-m",
+        "clonal",
+        "-x",
+        sex,
+        *options,
+        *filters,
+        "-o",
+        tmp_path / "b.cns",
+    )
+    called = pl.read_csv(tmp_path / "b.cns", separator="\t")
+    assert called.filter(chromosome="chr2")["cn"].to_list() == [2, 3, 2]
+    assert called.filter(chromosome="chrX")["cn"].to_list() == [2 if sex == "female" else 1]
 
 
 def test_builds_are_not_mixed(fit, tmp_path):

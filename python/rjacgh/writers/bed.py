@@ -7,8 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from rjacgh._util import tsv
+from rjacgh._util.arrays import Z95
 from rjacgh.data.genome import chromosome_order
-from rjacgh.writers import common
+from rjacgh.writers import common, germline
 from rjacgh.writers.common import Answers, Chromosomes, Export, rounded
 
 _PLACE = ("chrom", pl.col("start") - 1, "end")
@@ -32,29 +33,46 @@ def write_bed(fits: Iterable[Answers], export: Export) -> list[Path]:
 
 def write_bedgraph(fits: Iterable[Answers], export: Export) -> list[Path]:
     """The mean of each segment, or the posterior mean at each probe."""
-    return _file_each(
-        fits, export, lambda rows: tsv.encode(rows.select(*_PLACE, rounded("mean")), bare=True)
-    )
+
+    def text(_: Answers, rows: pl.DataFrame) -> bytes:
+        return tsv.encode(_respelled(rows).select(*_PLACE, rounded("mean")), bare=True)
+
+    return _file_each(fits, export, text)
 
 
 def write_cns(fits: Iterable[Answers], export: Export) -> list[Path]:
-    """CNVkit's segments, followed by the three probabilities."""
+    """CNVkit's segments with the columns that its filters need, then the three probabilities.
 
-    def text(rows: pl.DataFrame) -> bytes:
-        table = rows.select(
+    CNVkit allows for the sexes itself, so X and Y have the levels that were measured.
+    """
+
+    def text(fit: Answers, rows: pl.DataFrame) -> bytes:
+        shift, n = pl.Series(germline.shifts(fit, rows)), pl.col("n_probes")
+        error = (pl.col("mean_high") - pl.col("mean_low")) / (2 * Z95)
+        table = _respelled(rows).select(
             *_PLACE,
-            pl.lit("-").alias("gene"),
-            rounded("mean").alias("log2"),
-            pl.col("n_probes").alias("probes"),
-            *map(rounded, ("p_loss", "p_normal", "p_gain")),
+            gene=pl.lit("-"),
+            log2=pl.col("mean") + shift,
+            probes=n,
+            weight=n,
+            ci_lo=pl.col("mean_low") + shift,
+            ci_hi=pl.col("mean_high") + shift,
+            sem=error,
+            stdev=error * n.sqrt(),
+            **{name: name for name in ("p_loss", "p_normal", "p_gain")},
         )
+        table = table.with_columns(rounded(c.name) for c in table if c.dtype.is_float())
         return tsv.encode(table.rename({"chrom": "chromosome"}), header=True, bare=True)
 
     return _file_each(fits, export, text)
 
 
+def _respelled(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(Chromosomes().respell(rows["chrom"]))
+
+
 def _file_each(
-    fits: Iterable[Answers], export: Export, text: Callable[[pl.DataFrame], bytes]
+    fits: Iterable[Answers], export: Export, text: Callable[[Answers, pl.DataFrame], bytes]
 ) -> list[Path]:
     """Write a format that holds one sample. Several samples get ``STEM.SAMPLE.SUFFIX`` each."""
     fits = iter(fits)
@@ -65,6 +83,5 @@ def _file_each(
     for fit in chain(first, fits):
         rows = common.intervals(fit, export.table)
         path = export.beside(names.add(fit.sample)) if len(first) > 1 else None
-        chunk = text(rows.with_columns(Chromosomes().respell(rows["chrom"])))
-        paths.append(export.save([chunk], path))
+        paths.append(export.save([text(fit, rows)], path))
     return paths

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from rjacgh.data.genome import CHROMOSOME_LENGTHS, chromosome_order
-from rjacgh.writers import common
+from rjacgh.writers import common, germline
 from rjacgh.writers.common import Answers, Export, rounded
 
 #: Section 1.4.7 bars these from the names of contigs; the colon would spoil region queries.
@@ -19,6 +19,7 @@ _MAX_QUAL = 99
 _DECLARATIONS = """\
 ##ALT=<ID=DEL,Description="Loss: fewer copies than the sample's baseline">
 ##ALT=<ID=DUP,Description="Gain: more copies than the sample's baseline">
+##ALT=<ID=CNV,Description="Loss or gain whose CN is not on that side of the normal copy number">
 ##FILTER=<ID=PASS,Description="All filters passed">
 ##INFO=<ID=IMPRECISE,Number=0,Type=Flag,Description="Imprecise structural variation">
 ##INFO=<ID=END,Number=1,Type=Integer,Description="Last base of the event">
@@ -52,6 +53,8 @@ def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
     samples: list[str] = []
     parts, furthest = [], dict[str, int]()
     for fit, name, rows in common.named_segments(fits):
+        if "copy_number" in rows:
+            rows = rows.with_columns(normal_copies=germline.copies(fit, rows))
         rows = _with_edges(rows, fit.breakpoints())
         rows = rows.with_columns(chromosomes.respell(rows["chrom"]))
         for chrom, end in zip(rows["chrom"], rows["end"], strict=True):
@@ -132,6 +135,10 @@ def _records(calls: pl.DataFrame) -> pl.DataFrame:
     fields = dict(_FORMAT)
     if "copy_number" in calls.columns:
         fields |= {"CN": pl.col("copy_number"), "CNQ": _phred("p_copy_number")}
+        # Readers take DEL and DUP against normal cells, whatever the sample's baseline is.
+        change = pl.col("copy_number") - pl.col("normal_copies")
+        agrees = pl.when(kind == "DEL").then(change < 0).otherwise(change > 0)
+        kind = pl.when(agrees.fill_null(True)).then(kind).otherwise(pl.lit("CNV"))
     site = pl.format(
         "{}\t{}\t.\tN\t<{}>\t{}\tPASS\tIMPRECISE;END={};SVTYPE={};SVLEN={};SVCLAIM=D;CIPOS={};"
         "CIEND={}\t" + ":".join(fields),
