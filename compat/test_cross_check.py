@@ -120,7 +120,7 @@ def test_the_command(r_package, steps, tmp_path, capsys):
         ("", "Choose one with --sample"),
         ("--sample a --chrom 4", "no chromosome '4'"),
         ("--sample a --r-sweeps 0", "from 100 to"),
-        ("--sample a -o in.csv", "is the input"),
+        ("--sample a -o in.csv", "is an input"),
     ],
 )
 def test_the_command_refuses(steps, tmp_path, capsys, monkeypatch, options, message):

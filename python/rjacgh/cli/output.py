@@ -6,6 +6,8 @@ from pathlib import Path
 
 from rjacgh.errors import InputError
 
+_NOT_INPUTS = ("output", "format", "sample", "table", "column", "value")
+
 
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -18,7 +20,7 @@ def refuse_inputs(args: argparse.Namespace) -> None:
     output = Path(getattr(args, "output", None) or "").expanduser()
     if not output.is_file():
         return
-    given = (value for name, value in vars(args).items() if name != "output")
+    given = (value for name, value in vars(args).items() if name not in _NOT_INPUTS)
     words = (word for value in given for word in (value if isinstance(value, list) else [value]))
     paths = [os.path.expanduser(word) for word in words if isinstance(word, str | Path)]  # noqa: PTH111
     if results := getattr(args, "results", None):
