@@ -15,7 +15,7 @@ def alleles_of(**columns):
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        ({"B Allele Freq": [0.5, None]}, {"baf": [0.5, None]}),
+        ({"B Allele Freq": [0.5, None]}, {"baf": [0.5, None], "on_array": [1, 1]}),
         ({"baf": [0.5, 0], "ref": [3, 4], "alt": [1, 0]}, {"ref": [3, 4], "alt": [1, 0]}),
         ({"baf": [0.25, 0], "depth": [9, 9], "good_reads": [8, 4]}, {"ref": [6, 4], "alt": [2, 0]}),
         ({"baf": [0.4, None], "tumour_baf": [0.4, 1]}, {"baf": [0.4, None]}),

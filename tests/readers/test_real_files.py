@@ -93,7 +93,7 @@ def test_illumina_with_its_map(formats):
         formats / "illumina_FinalReport1664.txt", positions=formats / "illumina_SNP_info.csv"
     )
     assert probes.height == 11780
-    assert probes.row(0)[1:] == ("11", 45380778, 45380778, -0.7214, "cnvi0005126", 0.0085)
+    assert probes.row(0)[1:] == ("11", 45380778, 45380778, -0.7214, "cnvi0005126", 0.0085, 1)
 
 
 def test_a_series_matrix_with_a_real_platform(formats, saved):

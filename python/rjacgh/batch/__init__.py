@@ -28,6 +28,7 @@ def fit_cohort(
     start: Any = None,
     end: Any = None,
     weight: Any = None,
+    alleles: Any = None,
     read_options: Mapping[str, Any] | None = None,
     executor: Any = None,
     threads: int | None = None,
@@ -54,6 +55,9 @@ def fit_cohort(
         For files, the samples to fit. For a frame or matrix, as in `fit`, or a name per column.
     chrom, pos, start, end, weight
         For a frame or matrix: a value per row, or a column's name.
+    alleles
+        As in `fit`. Several samples are matched with its samples by name. A sheet gives each its
+        own file in the columns ``alleles`` and ``normal_alleles``.
     read_options
         For files: keywords of `read`.
     executor
@@ -83,6 +87,7 @@ def fit_cohort(
     given = options.get("covariates")
     columns = {"chrom": chrom, "pos": pos, "start": start, "end": end, "weight": weight}
     columns["covariates"] = given if isinstance(given, Mapping) else settings.covariates
+    columns["with_alleles"] = alleles is None
     chosen: Sequence[str] = ()
     if len(inputs) == 1 and not _is_path(inputs[0]) and not _are_names(sample, inputs[0]):
         columns["sample"] = sample
@@ -90,7 +95,7 @@ def fit_cohort(
         chosen = [sample] if isinstance(sample, str) else sample
     inputs = [each if _is_path(each) else to_probes(each, **columns) for each in inputs]
     folder = None if out is None else Path(out).expanduser().absolute()
-    plan = Plan(inputs, settings, sample_sheet, chosen, read_options)
+    plan = Plan(inputs, settings, sample_sheet, chosen, read_options, alleles)
     result = run(plan, folder, executor=executor, threads=threads, force=force, progress=progress)
     failures = [describe(name, reason) for name, reason in result.failed.items()]
     if not result.fitted:

@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from rjacgh.batch.alleles import AlleleFiles
 from rjacgh.batch.sheet import Row, Sheet, is_sheet, read_sheet
 from rjacgh.batch.tasks import Failed, Task
 from rjacgh.data.probes import MAX_SAMPLES
@@ -46,6 +47,8 @@ class Plan:
         Files, folders, probes tables, or one sample sheet.
     chosen
         The samples to fit; by default, all. One name also renames the lone sample of one file.
+    alleles
+        As in `fit`.
     """
 
     def __init__(
@@ -55,6 +58,7 @@ class Plan:
         sample_sheet: Any = None,
         chosen: Sequence[str] = (),
         read_options: Mapping[str, Any] | None = None,
+        alleles: Any = None,
     ) -> None:
         sources = [s if isinstance(s, pl.DataFrame) else Path(s).expanduser() for s in inputs]
         lone = sources[0] if len(sources) == 1 else None
@@ -66,13 +70,19 @@ class Plan:
         self._sheet = Sheet({}, [], False)
         if sample_sheet is not None:
             self._sheet = read_sheet(sample_sheet, settings)
+        if alleles is not None:
+            self._read_options["alleles"] = False
+        self._alleles = AlleleFiles(alleles, self._sheet.rows, self._read_options.get("encoding"))
+        #: Whether the run has one sample, as far as that is known.
+        self._alone = len(self._chosen or (self._sheet.rows if not sources else ())) == 1
         self._seen: set[str] = set()
         self._unlisted: list[str] = []
         if self._sheet.has_files and not sources:
             self.tasks = list(self._sheet_tasks())
         else:
             self._sheet = dataclasses.replace(self._sheet, has_files=False)
-            self.tasks = self._input_tasks(list(_expand(sources, sample_sheet)))
+            expanded = list(_expand(sources, sample_sheet, self._alleles.paths))
+            self.tasks = self._input_tasks(self._alleles.without_amber(expanded))
         if not self.tasks:
             raise InputError(
                 f"The sample sheet has no {listed(chosen)}."
@@ -88,9 +98,11 @@ class Plan:
         ]
         if len(self.files) == len(self.tasks) and not any(map(os.path.exists, self.files)):
             raise InputError(f"{self.files[0]}: there is no such file or folder.")
+        self.files += self._alleles.paths
 
     def settle(self, parent: Task, found: list[Task]) -> list[Task | Failed]:
         """Of the samples that a task held, those to fit, each with its settings."""
+        self._alone |= len(self.tasks) == len(found) == 1
         return [
             self._with_settings(task)
             for task in found
@@ -140,12 +152,17 @@ class Plan:
         settings = self._sheet.rows.get(name, Row(None, None, self._settings)).settings
         if isinstance(settings, str):
             return task.failed(settings)
-        return dataclasses.replace(task, settings=settings)
+        try:
+            alleles = self._alleles.of(name, task.origin, self._alone)
+        except InputError as error:
+            return task.failed(str(error))
+        options = task.read_options or self._read_options
+        return dataclasses.replace(task, settings=settings, read_options=options, alleles=alleles)
 
     def _input_tasks(self, sources: list[Path | pl.DataFrame]) -> list[Task | Failed]:
         if len(sources) == len(self._chosen) == 1 and isinstance(sources[0], Path):
             return [self._with_settings(self._task(sources[0], next(iter(self._chosen))))]
-        settings = None if self._sheet.rows or self._chosen else self._settings
+        settings = None if self._sheet.rows or self._chosen or self._alleles else self._settings
         return [dataclasses.replace(self._task(source), settings=settings) for source in sources]
 
     def _sheet_tasks(self) -> Iterator[Task | Failed]:
@@ -182,7 +199,9 @@ def _located(option: str, value: Any) -> Any:
     return str(path.absolute()) if path.is_file() else value
 
 
-def _expand(sources: list[Path | pl.DataFrame], sheet: Any) -> Iterator[Path | pl.DataFrame]:
+def _expand(
+    sources: list[Path | pl.DataFrame], sheet: Any, alleles: set[Path]
+) -> Iterator[Path | pl.DataFrame]:
     """Folders become their files, in order of name. A file that is named twice counts once."""
     seen = {Path(sheet).expanduser().absolute()} if isinstance(sheet, str | os.PathLike) else set()
     for source in sources:
@@ -190,7 +209,7 @@ def _expand(sources: list[Path | pl.DataFrame], sheet: Any) -> Iterator[Path | p
             yield source
             continue
         for file in _files_in(source) if source.is_dir() else [source]:
-            if (file := file.absolute()) not in seen:
+            if (file := file.absolute()) not in seen and not (file in alleles and source.is_dir()):
                 seen.add(file)
                 yield file
 

@@ -27,6 +27,8 @@ _MEANINGS = {
     **dict.fromkeys(("tumorpurity", "tumourpurity", "cellularity"), "purity"),
     "gender": "sex",
     "normalfile": "normal",
+    **dict.fromkeys(("alleles", "allelesfile", "allelefile"), "alleles"),
+    "normalalleles": "normal_alleles",
 }
 _SEXES = {"f": "female", "xx": "female", "m": "male", "xy": "male", "u": None, "unknown": None}
 _MOST_BYTES = 2**26
@@ -38,6 +40,8 @@ class Row:
     normal: Path | None
     #: The sample's settings, or what is wrong with its row.
     settings: Settings | str
+    #: Its file of alleles, and the normal's file or name.
+    alleles: tuple[Path, Path | str | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -84,13 +88,17 @@ def read_sheet(source: Any, defaults: Settings) -> Sheet:
         name = str(row["sample"]).strip()
         if name in rows:
             raise InputError(f"{label}: sample {name!r} has two rows. Give each its own name.")
-        file, normal = (
+        file, normal, alleles, germline = (
             (home / Path(str(row[key])).expanduser()).absolute() if key in row else None
-            for key in ("file", "normal")
+            for key in ("file", "normal", "alleles", "normal_alleles")
         )
+        named = germline and (germline if germline.exists() else str(row["normal_alleles"]))
         try:
             given = {key: _value(key, row[key]) for key in options if key in row}
-            rows[name] = Row(file, normal, dataclasses.replace(defaults, **given))
+            if named and not alleles:
+                raise InputError("normal_alleles needs a file in the column 'alleles'.")
+            settings = dataclasses.replace(defaults, **given)
+            rows[name] = Row(file, normal, settings, (alleles, named) if alleles else None)
         except InputError as error:
             rows[name] = Row(file, normal, f"{label}: {error}")
     if not rows:

@@ -2,26 +2,27 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from rjacgh import _core, store
 from rjacgh._util import tsv
-from rjacgh._util.frames import take
 from rjacgh.batch import names
+from rjacgh.batch.alleles import OwnAlleles
 from rjacgh.batch.saved import load_fit
-from rjacgh.data.probes import distinct
+from rjacgh.data.alleles import NO_RATIOS
+from rjacgh.data.probes import by_sample, distinct
 from rjacgh.errors import InputError, RjacghError
 from rjacgh.fitting import not_converged
 from rjacgh.fitting.result import Fit
 from rjacgh.prepare import Signal, prepare
 from rjacgh.prepare.alleles.record import are_equal
 from rjacgh.prepare.counts import read
+from rjacgh.readers.alleles.sites import read_sites
 from rjacgh.settings import CALLING_OPTIONS, Settings
 
 Sampler = Callable[[Signal, Settings], Fit]
@@ -48,6 +49,8 @@ class Task:
     #: None while they depend on names that only reading will tell.
     settings: Settings | None = None
     read_options: Mapping[str, Any] = field(default_factory=dict)
+    #: In place of any that the source has.
+    alleles: OwnAlleles | None = None
 
     def failed(self, reason: str) -> "Failed":
         return Failed(self.name or Path(self.origin).name, reason)
@@ -108,7 +111,7 @@ def perform(task: Task, folders: Folders | None, sampler: Sampler, spill: bool) 
         if len(samples) > 1 or task.settings is None:
             return [
                 Task(_spill(rows, folders) if folders and spill else rows, task.origin, name)
-                for name, rows in _by_sample(probes, samples)
+                for name, rows in by_sample(probes)
             ]
         task = dataclasses.replace(task, name=samples[0])
         return _fit(probes, task, folders, sampler)
@@ -126,7 +129,10 @@ def _read(task: Task) -> pl.DataFrame:
     if isinstance(task.source, Spilled):
         return pl.read_ipc(task.source.path.read_bytes())
     if isinstance(task.source, Path):
-        return read(task.source, sample=task.name, **task.read_options)
+        probes = read(task.source, sample=task.name, **task.read_options)
+        if "log2" not in probes:
+            raise InputError(f"{task.source}: {NO_RATIOS}")
+        return probes
     return task.source
 
 
@@ -136,19 +142,13 @@ def _spill(probes: pl.DataFrame, folders: Folders) -> Spilled:
     return Spilled(path)
 
 
-def _by_sample(probes: pl.DataFrame, samples: list[str]) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Each sample's rows, in their order. Samples that come in one piece are not copied."""
-    codes = probes["sample"].cast(pl.Enum(samples)).to_physical().to_numpy()
-    if (codes[1:] < codes[:-1]).any():
-        probes = take(probes, np.argsort(codes, kind="stable"))
-    counts = np.bincount(codes)
-    for name, end, count in zip(samples, counts.cumsum().tolist(), counts.tolist(), strict=True):
-        yield name, probes.slice(end - count, count)
-
-
 def _fit(probes: pl.DataFrame, task: Task, folders: Folders | None, sampler: Sampler) -> Fitted:
     assert task.settings is not None
-    settings, signal, path = task.settings, prepare(probes, task.settings), None
+    sites = task.alleles
+    if isinstance(sites, tuple):
+        found = read_sites(sites, task.read_options.get("encoding"))
+        sites = found.of_sample(str(task.name), alone=True)
+    settings, signal, path = task.settings, prepare(probes, task.settings, sites), None
     if not folders or not (earlier := _earlier_fit(signal, settings, folders.out)):
         how, fit = "fitted", sampler(signal, settings)
     elif earlier[1].settings == settings:

@@ -2,6 +2,7 @@
 
 examples:
   rjacgh call tumour.cnr -o out --report
+  rjacgh call tumour.cnr --alleles pair.vcf.gz -o out
   rjacgh call ratios/ --sample-sheet samples.csv -o out
 
 DIR gets probes.tsv, segments.tsv, summary.tsv (a row per sample) and fits/NAME.rjacgh.
@@ -24,7 +25,7 @@ from rjacgh.batch.workers import dask_client
 from rjacgh.cli.fit_options import add_fit_options, fit_settings
 from rjacgh.cli.read_options import add_read_options, read_options
 from rjacgh.cli.status import FAILED, UNUSABLE
-from rjacgh.errors import require
+from rjacgh.errors import InputError, require
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only this sample, or the name for a file's only one; may be repeated",
     )
     add("--sample-sheet", metavar="FILE", help="a row per sample: its file, sex, purity and so on")
+    add("--alleles", metavar="FILE", help="allele counts or frequencies: a VCF, a table and others")
+    add("--normal-alleles", metavar="FILE_OR_SAMPLE", help="those of the normal, for --alleles")
+    add("--no-alleles", action="store_true", help="ignore the alleles that the input has")
     add("--report", action="store_true", help="also write DIR/report.html")
     add("--force", action="store_true", help="replace results of other settings or other programs")
     add("--threads", type=int, metavar="N", help="default: every core that the process may use")
@@ -50,13 +54,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_read_options(parser)
 
 
+def _alleles(args: argparse.Namespace) -> tuple[str, str | None] | bool | None:
+    if args.alleles is None and args.normal_alleles is not None:
+        raise InputError("--normal-alleles needs the tumour's file, as --alleles.")
+    if args.alleles is not None and args.no_alleles:
+        raise InputError("Give --alleles or --no-alleles, not both.")
+    if args.alleles is None:
+        return False if args.no_alleles else None
+    return args.alleles, args.normal_alleles
+
+
 def run(args: argparse.Namespace) -> int:
     out = Path(args.output).expanduser().absolute()
     if args.report:
         require("plotly", "report")
         if not args.force:
             check_replaceable(out / names.REPORT, names.is_report)
-    plan = Plan(args.inputs, fit_settings(args), args.sample_sheet, args.sample, read_options(args))
+    plan = Plan(
+        args.inputs,
+        fit_settings(args),
+        args.sample_sheet,
+        args.sample,
+        read_options(args),
+        _alleles(args),
+    )
     with dask_client(args.scheduler) if args.scheduler else nullcontext() as executor:
         result = run_plan(
             plan,

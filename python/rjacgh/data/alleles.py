@@ -6,13 +6,14 @@ from collections.abc import Collection, Mapping
 import polars as pl
 
 from rjacgh.data import cells, columns
+from rjacgh.errors import InputError
 
 #: What a probes table may hold. Counts come in pairs, and need not be whole numbers.
-#: ``on_array`` is there, as 1, only if the format says that the frequencies are an array's.
+#: ``on_array`` is there, as 1, only if the names say that the frequencies are an array's.
 COLUMNS = ("baf", "ref", "alt", "normal_baf", "normal_ref", "normal_alt", "n_snps", "on_array")
 NO_RATIOS = (
-    "holds the alleles of a sample, but neither ratios nor a normal's depth. Give it as alleles= "
-    "(--alleles) beside the sample's ratios, or give the normal's file as normal= (--normal)."
+    "holds alleles, but no ratios. Give it as alleles= (--alleles) beside the sample's ratios. Or "
+    "read it with a normal's counts, as normal= (--normal), to take ratios from the depths."
 )
 
 #: The names for each role, best first, as `columns.plain` gives them.
@@ -35,6 +36,10 @@ _SEPARATOR = re.compile(r"[ ._:(-]")
 MAX_FREQUENCY = 1.25
 
 
+class NoRatiosError(InputError):
+    """A table lists alleles alone."""
+
+
 def of_samples(table: pl.DataFrame, samples: Collection[str] = ()) -> list[list[pl.Series]]:
     """The `COLUMNS` of each sample of a wide table, or else of the table as a whole."""
     named = _by_sample(table, samples)
@@ -54,6 +59,16 @@ def find(table: pl.DataFrame) -> dict[str, str]:
 def columns_of(table: pl.DataFrame) -> list[str]:
     """The columns that belong to the alleles, used or not, and so are not samples."""
     return [name for name in table.columns if columns.plain(name) in _RANKED] * bool(find(table))
+
+
+def samples_in(table: pl.DataFrame) -> list[str]:
+    """The samples that have columns named like ``T1.baf``, in a table without ratios."""
+    cuts = ((name, cut) for name in table.columns for cut in _SEPARATOR.finditer(name))
+    first: dict[str, str] = {}
+    for name, cut in cuts:
+        if columns.plain(name[cut.end() :]) in _RANKED and columns.plain(name) not in _RANKED:
+            first.setdefault(name, name[: cut.start()])
+    return list(_by_sample(table, set(first.values())))
 
 
 def _by_sample(table: pl.DataFrame, samples: Collection[str]) -> dict[str, dict[str, str]]:
@@ -95,17 +110,19 @@ def _measured(found: Mapping[str, str], whose: str) -> dict[str, str]:
 def _converted(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
     """Checked columns with the names of `COLUMNS`. A frequency with its depth becomes counts."""
     found = {
-        role: (_frequencies if role.endswith("baf") else _counts)(table[name])
+        role: (frequencies if role.endswith("baf") else counts)(table[name])
         for role, name in roles.items()
     }
     for whose in ("", "normal_"):
         if (depth := found.pop(whose + "depth", None)) is not None:
             found[whose + "alt"] = found.pop(whose + "baf") * depth
             found[whose + "ref"] = depth - found[whose + "alt"]
+    if "baf" in found and ("ballelefreq" in columns.plain(roles["baf"]) or "ProbeSetName" in table):
+        found["on_array"] = pl.Series([1.0]).new_from_index(0, table.height)  # Their makers' words.
     return [found[name].alias(name) for name in COLUMNS if name in found]
 
 
-def _frequencies(column: pl.Series) -> pl.Series:
+def frequencies(column: pl.Series) -> pl.Series:
     values = cells.numbers(column)
     high = values.to_numpy() > MAX_FREQUENCY
     if 10 * high.sum() > values.count():
@@ -114,7 +131,7 @@ def _frequencies(column: pl.Series) -> pl.Series:
     return values
 
 
-def _counts(column: pl.Series) -> pl.Series:
+def counts(column: pl.Series) -> pl.Series:
     values = cells.numbers(column)
     if (negative := values.to_numpy() < 0).any():
         cells.refuse(column, pl.Series(negative), "a count cannot be negative; write NA if missing")

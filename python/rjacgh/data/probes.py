@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -202,6 +202,19 @@ def distinct(column: pl.Series) -> list[str]:
         heads = chunk[_run_starts(chunk)]
         labels += (heads.unique(maintain_order=True) if len(heads) > 1000 else heads).to_list()
     return [label for label in dict.fromkeys(labels) if label is not None]
+
+
+def by_sample(probes: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each sample's rows, in their order. Samples that come in one piece are not copied."""
+    if len(samples := distinct(probes["sample"])) == 1:
+        yield samples[0], probes
+        return
+    codes = probes["sample"].cast(pl.Enum(samples)).to_physical().to_numpy()
+    if (codes[1:] < codes[:-1]).any():
+        probes = take(probes, np.argsort(codes, kind="stable"))
+    counts = np.bincount(codes)
+    for name, end, count in zip(samples, counts.cumsum().tolist(), counts.tolist(), strict=True):
+        yield name, probes.slice(end - count, count)
 
 
 def pick_sample(probes: pl.DataFrame, name: str) -> pl.DataFrame:

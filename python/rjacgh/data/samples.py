@@ -72,6 +72,8 @@ def find_columns(
         return roles, {lone: lone}
     if value := _value_column(list(values.values()), is_long="sample" in roles):
         return roles | {"log2": value}, {}
+    if not values and (alleles.find(table) or alleles.samples_in(table)):
+        raise alleles.NoRatiosError(f"the table {alleles.NO_RATIOS}")
     if not values or "sample" in roles:
         raise InputError(
             f"cannot tell which column holds the log2 ratios, among {listed(table.columns)}"

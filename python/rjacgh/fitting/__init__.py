@@ -19,6 +19,7 @@ from rjacgh.posterior.findings import withheld
 from rjacgh.posterior.interpretation import interpret
 from rjacgh.prepare import Signal, prepare
 from rjacgh.prepare.exclude import read_settings
+from rjacgh.readers.alleles.sites import read_sites
 from rjacgh.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ def fit(
     end: Any = None,
     weight: Any = None,
     sample: str | None = None,
+    alleles: Any = None,
     threads: int | None = None,
     progress: bool | None = None,
     **options: Any,
@@ -49,6 +51,10 @@ def fit(
         A value per probe, or a column's name. Without positions, probes are evenly spaced.
     sample
         The sample's name, or which to take from a table of several.
+    alleles
+        A file or frame of allele counts or frequencies, or a pair of one and its normal, which is
+        another or the name of one of its samples. By default, the allele columns of ``data``;
+        False ignores those.
     threads
         By default, every core that the process may use. The result does not depend on it.
     progress
@@ -66,11 +72,15 @@ def fit(
     covariates = given if isinstance(given, Mapping) else settings.covariates
     probes = to_probes(
         data, chrom=chrom, pos=pos, start=start, end=end, weight=weight, sample=sample,
-        covariates=covariates,
+        covariates=covariates, with_alleles=alleles is None,
     )  # fmt: skip
     name = only_sample(probes, ", or fit them all with rjacgh.fit_cohort")
+    sites = None
+    if alleles is not None and alleles is not False:
+        sites = read_sites(alleles).of_sample(name, alone=True)
     with progress_bar(name, "sweep", progress) as report:
-        result = fit_signal(prepare(probes, settings), settings, checked_threads(threads), report)
+        signal = prepare(probes, settings, sites)
+        result = fit_signal(signal, settings, checked_threads(threads), report)
     if not result.draws.converged:
         warnings.warn(not_converged(result), ConvergenceWarning, stacklevel=2)
     if result.undetermined is not None:

@@ -33,6 +33,7 @@ def findings(summary: Mapping[str, Any], segments: pl.DataFrame) -> list[Finding
         _found(summary, segments),
         *_calling(summary),
         _sex(summary),
+        *_alleles(summary),
         _noise(summary),
         _convergence(summary),
     ]
@@ -75,6 +76,17 @@ def _sex(summary: Mapping[str, Any]) -> Finding:
         if status := _SEX_STATUS.get(summary[f"{role}_status"]):
             parts.append(f"{name} {status}.")
     return Finding("Sex", " ".join(parts), summary["x_status"] == "undetermined")
+
+
+def _alleles(summary: Mapping[str, Any]) -> Iterator[Finding]:
+    if "n_sites" not in summary:
+        return
+    kind = "heterozygous site" if summary["genotyped"] else "site"
+    text = f"{counted(summary['n_sites'], kind)}; {summary['n_sites_set_aside']:,} set aside."
+    yield Finding("Alleles", text, not summary["n_sites"])
+    if summary["contaminated"]:
+        text = f"About {summary['contamination']:.0%} of the DNA is another person's: "
+        yield Finding("Contamination", f"{text}{summary['contamination_evidence']}.", True)
 
 
 def _noise(summary: Mapping[str, Any]) -> Finding:

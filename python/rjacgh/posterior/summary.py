@@ -54,6 +54,9 @@ def _alleles(fit: Posterior) -> dict[str, Any]:
         "genotyped": found and found.genotyped,
         "folded": found and found.folded,
         "allele_bias": found and found.bias,
+        "contamination": found and found.contamination,
+        "contaminated": found and found.contaminated,
+        "contamination_evidence": found and found.contamination_evidence,
         "n_sites_set_aside": sum(counts.values()),
         **{f"n_sites_{reason}": counts.get(reason, 0) for reason in REASONS},
     }

@@ -19,7 +19,7 @@ _LEAST_EXPECTED_READS = 5
 @functools.wraps(readers.read, assigned=["__doc__"])
 def read(path: readers.files.Source, **options: Any) -> pl.DataFrame:
     measured = readers.read(path, **options)
-    return measured if "log2" in measured.columns else ratios(measured, str(path))
+    return ratios(measured, str(path)) if measured.columns[4:5] == ["count"] else measured
 
 
 def ratios(counts: pl.DataFrame, source: str) -> pl.DataFrame:

@@ -15,10 +15,12 @@ import polars as pl
 from rjacgh._util.checks import choice
 from rjacgh.data import cells, probes
 from rjacgh.data import columns as names
+from rjacgh.data.alleles import without_alleles
 from rjacgh.data.samples import find_columns, is_derived
 from rjacgh.data.sentinels import without_codes
 from rjacgh.errors import InputError, listed
 from rjacgh.readers import files, placing, scales, text
+from rjacgh.readers.alleles import sites
 from rjacgh.readers.files import Source
 from rjacgh.readers.formats import FORMATS, Format, recognise
 from rjacgh.readers.scales import SCALES
@@ -30,7 +32,8 @@ log = logging.getLogger(__name__)
 
 #: What programs add to a sample's name to make a file's.
 _SUFFIXES = re.compile(
-    r"(?i)(\.denoisedCR|\.standardizedCR|\.correctedDepth|\.cna|(\.bam)?_ratio|_segMNT)?"
+    r"(?i)(\.denoisedCR|\.standardizedCR|\.correctedDepth|\.cna|(\.bam)?_ratio|_segMNT"
+    r"|\.cobalt\.ratio)?"
     r"\.[a-z]\w{0,7}$"
 )
 
@@ -43,6 +46,7 @@ class _Options:
     positions: Table | None
     columns: Mapping[str, str]
     covariates: Sequence[str]
+    alleles: bool
 
 
 def read(
@@ -56,10 +60,11 @@ def read(
     columns: Mapping[str, str] | None = None,
     sample: str | None = None,
     covariates: Sequence[str] = (),
+    alleles: bool = True,
     table: str | None = None,
     encoding: str | None = None,
 ) -> pl.DataFrame:
-    """Read a file of probes or bins. What is dropped or rescaled is logged as a warning.
+    """Read a file of probes, bins or SNPs. What is dropped or rescaled is logged as a warning.
 
     Parameters
     ----------
@@ -82,6 +87,8 @@ def read(
         The sample to keep among several, or the name for the only one.
     covariates
         Further numeric columns to keep.
+    alleles
+        False leaves out allele counts and frequencies.
     table
         The sheet or R object to read. By default, all that hold probes.
     encoding
@@ -90,7 +97,8 @@ def read(
     Returns
     -------
     polars.DataFrame
-        ``sample chrom start end log2``, then any of ``probe weight gc`` and the covariates.
+        ``sample chrom start end log2``, then any of ``probe weight gc`` and the covariates,
+        then any alleles. A file of one sample's SNPs has no ``log2``, and serves as ``alleles=``.
         Coordinates are 1-based and closed, and rows are in the file's order.
         `rjacgh.readers.read` leaves counts as they are, in ``count`` and ``normal_count``.
     """
@@ -99,6 +107,8 @@ def read(
     scale = None if scale is None else choice("scale", scale, SCALES)
     if normal is not None and scale not in (None, "counts"):
         raise InputError(f"normal= divides read counts, so it cannot go with scale={scale!r}.")
+    if not isinstance(alleles, bool):
+        raise InputError("read takes alleles=True or False. Give a file of alleles to fit.")
     options = _Options(
         format,
         scale if normal is None else "counts",
@@ -106,22 +116,29 @@ def read(
         None if positions is None else files.largest(files.open_tables(positions, header=True)),
         given,
         [covariates] if isinstance(covariates, str) else covariates,
+        alleles,
     )
     labels = [given[role] for role in names.LABEL_ROLES if role in given]
 
-    def load(path: Source, table: str | None) -> tuple[pl.DataFrame, Table]:
-        found = files.open_tables(
-            path, table=table, labels=labels, header=bool(given or positions), encoding=encoding
+    def opened(path: Source, table: str | None, vcf: bool = False) -> list[Table]:
+        header = bool(given or positions)
+        return files.open_tables(
+            path, table=table, labels=labels, header=header, encoding=encoding, vcf=vcf
         )
-        return _read_all(found, options), found[0]
 
-    result, first = load(path, table)
+    found = opened(path, table, vcf=True)
+    first = files.largest(found)
+    if first.vcf or (not (format or given or positions) and sites.lists_sites(first)):
+        result = sites.of_table(first, normal, encoding).as_probes()
+        result, normal = result if alleles else without_alleles(result), None
+    else:
+        result, first = _read_all(found, options), found[0]
     if normal is not None:
         is_normal = result["sample"] == os.fspath(normal)
         if is_normal.any() and not is_normal.all():
             result, reference = result.filter(~is_normal), result.filter(is_normal)
         else:
-            reference = load(normal, None)[0]
+            reference = _read_all(opened(normal, None), options)
     with replace(first, lines=None).locating_errors():
         if normal is not None:
             result = scales.with_normal(result, reference)
@@ -207,7 +224,13 @@ def _read_one(table: Table, name: str, options: _Options) -> pl.DataFrame:
         for column in values if options.scale else ():
             scales.check_stated(table.frame[column], scale)
         result = probes.assemble(
-            table.frame, roles, samples, options.covariates, name or table.file, table.source
+            table.frame,
+            roles,
+            samples,
+            options.covariates,
+            name or table.file,
+            table.source,
+            options.alleles,
         )
         text.check_decoded(probes.distinct(result["sample"]) if "sample" in roles else samples)
         if options.unit is None and placing.look_like_kilobases(result["chrom"], result["end"]):

@@ -29,6 +29,7 @@ MAX_EXPANSION = 100
 _FREE_BYTES = 128 * 2**20
 _CHUNK = 2**18
 _OPENERS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\x00": lzma.open}
+_VCF = re.compile(rb"(\xef\xbb\xbf)?\s*(##fileformat=VCF|#CHROM\tPOS\tID\t.*\tFORMAT\t)")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -39,11 +40,12 @@ def open_tables(
     labels: Collection[str | int] = (),
     header: bool = False,
     encoding: str | None = None,
+    vcf: bool = False,
 ) -> list[Table]:
     """Every table of a file, or the sheet or R object called ``table``.
 
     The columns in ``labels``, by name or index, stay text. ``header`` takes a header for granted,
-    even if it holds numbers.
+    even if it holds numbers. With ``vcf``, such a file is left as text for its own reader.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file, not {type(path).__name__}.")
@@ -63,8 +65,10 @@ def open_tables(
                 found = [replace(blank, name=n, frame=f) for n, f in rfiles.frames(data).items()]
         elif data.startswith(b"PAR1"):
             found = [replace(blank, frame=_parquet(data))]
+        elif _VCF.match(data := _recoded(data, encoding)) and vcf:
+            found = [replace(blank, vcf=data)]
         else:
-            found = [text.parse(_recoded(data, encoding), blank, labels, header)]
+            found = [text.parse(data, blank, labels, header)]
         names = [each.name for each in found]
         if table is not None and table not in names:
             raise InputError(f"there is no sheet or R object '{table}' among {listed(names)}.")

@@ -13,6 +13,8 @@ from rjacgh.data.genome import chromosome_key
 from rjacgh.data.probes import EMPTY_BIN, distinct
 from rjacgh.errors import InputError
 from rjacgh.readers import placing, wig
+from rjacgh.readers.alleles import bins
+from rjacgh.readers.alleles.formats import READ_GROUP
 from rjacgh.readers.table import Table
 
 log = logging.getLogger(__name__)
@@ -214,7 +216,7 @@ FORMATS = {
     "gatk": Format(
         "GATK copy ratios or counts",
         lambda t: t.has("contig", "start", "end") and (t.has("log2copyratio") or t.has("count")),
-        sample=r"(?m)^@RG.*?[\t,;]\"?SM:([^\t\r\n\"]+)",
+        sample=READ_GROUP,
     ),
     "freec": Format(
         "Control-FREEC ratios",
@@ -222,6 +224,17 @@ FORMATS = {
         {"log2": ("ratio",)},
         "linear",
         prepare=_freec,
+    ),
+    "hatchet": Format(
+        "HATCHet bins",
+        lambda t: t.has("rd", "snps", "alpha", "beta"),
+        {"log2": ("rd",)},
+        "linear",
+        _always,
+        bins.hatchet,
+    ),
+    "cobalt": Format(
+        "COBALT ratios", lambda t: t.has("tumorgcratio"), scale="linear", prepare=bins.cobalt
     ),
     "ichorcna": Format(
         "ichorCNA corrected depth", lambda t: t.has("log2tnratiocorrected") or t.ends(".cna.seg")
@@ -321,7 +334,6 @@ def _is_segments(table: Table) -> bool:
 
 _REFUSALS: list[tuple[Callable[[Table], object], str]] = [
     (_is_segments, _SEGMENTS),
-    (lambda t: t.preamble.startswith("##fileformat=VCF"), f"is a VCF file. It {_SEGMENTS}"),
     (
         lambda t: t.has("probeid", "pm") or (t.has("gprocessedsignal") and not t.has("logratio")),
         "holds the raw intensities of one channel, from which no ratio can be formed. Export "

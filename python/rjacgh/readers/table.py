@@ -23,6 +23,7 @@ class Table:
     preamble: str = ""  #: the lines above the header
     has_header: bool = True
     lines: pl.Series | None = None  #: the line of the file for each row
+    vcf: bytes | None = None  #: the text of a VCF file, which has no frame yet
 
     @cached_property
     def names(self) -> dict[str, str]:

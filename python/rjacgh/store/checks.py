@@ -130,6 +130,8 @@ def _check_alleles(signal: Signal) -> None:
         and (found.alt_probe is None or (found.alt_probe < len(signal.values)).all())
         and np.size(found.alt_probe) == np.size(found.alt_pos)  # type: ignore[arg-type]
         and type(found.folded) is type(found.genotyped) is bool
+        and (found.contamination is None or 0 <= found.contamination <= 1)
+        and isinstance(found.contamination_evidence, str | None)
         and found.platform in ("array", "sequencing", None),
         "its alleles are wrong",
     )

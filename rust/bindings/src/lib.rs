@@ -10,6 +10,7 @@ mod robust;
 mod sampling;
 mod scale;
 mod summaries;
+mod vcf;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -20,5 +21,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     robust::register(module)?;
     paper::register(module)?;
     cohort::register(module)?;
+    vcf::register(module)?;
     queries::register(module)
 }

@@ -1,4 +1,4 @@
-"""Which sites are heterozygous in the germline, and whether a normal is of the same person."""
+"""Which sites are heterozygous in the germline."""
 
 from functools import cache
 
@@ -23,8 +23,6 @@ _FAR, _BALANCED = 0.12, 0.38
 _FEW_READS = 10
 #: Beside a balanced site, over a quarter are homozygous unless such sites have been left out.
 _MIXED_IN = 0.1
-#: Of the neighbours at another person's heterozygous sites, 15% to 50% differ in zygosity.
-_FOREIGN_SWITCHES = 0.08
 #: Fewer cases than this may be chance.
 _FEW_CASES = 20
 
@@ -105,7 +103,8 @@ def _fitted_bands(counts: Ints) -> Floats:
 
 def all_heterozygous(tumour: Reads) -> bool:
     """Whether homozygous sites have evidently been left out. LOH comes in runs, and they do not."""
-    lesser = _well_read(tumour)
+    lesser = tumour.lesser
+    lesser = lesser[~np.isnan(lesser) if tumour.depth is None else tumour.depth >= _FEW_READS]
     beside = lesser[1:][lesser[:-1] > _BALANCED]
     return len(beside) >= _FEW_CASES and bool((beside < _FAR).mean() < _MIXED_IN)
 
@@ -115,16 +114,3 @@ def look_heterozygous(tumour: Reads) -> Mask:
     if tumour.depth is None:
         return tumour.lesser > 0.3
     return (tumour.lesser > 0.08) & (tumour.lesser * tumour.depth > 2.5)
-
-
-def lacks_their_alleles(tumour: Reads) -> bool:
-    """Whether a normal's heterozygous sites have one allele here and two there, not in runs."""
-    lesser = _well_read(tumour)
-    one, two = lesser < 0.04, lesser > 0.2
-    switches = np.count_nonzero(one[1:] & two[:-1] | two[1:] & one[:-1])
-    return bool(switches > _FEW_CASES + _FOREIGN_SWITCHES * len(lesser))
-
-
-def _well_read(reads: Reads) -> Floats:
-    lesser = reads.lesser
-    return lesser[~np.isnan(lesser) if reads.depth is None else reads.depth >= _FEW_READS]

@@ -6,6 +6,9 @@ import numpy as np
 
 from rjacgh._util.arrays import Indices, Ints, Record, Singles, stored
 
+#: This share of another person moves alleles as far as a gain in a tenth of the cells does.
+_HARMFUL = 0.05
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Alleles(Record):
@@ -36,6 +39,14 @@ class Alleles(Record):
     bias: float
     #: "array" or "sequencing", if that is known.
     platform: str | None
+    #: The share of the DNA that is another person's. None if the sites cannot tell.
+    contamination: float | None = None
+    contamination_evidence: str | None = None
+
+    @property
+    def contaminated(self) -> bool:
+        """Whether there is so much of another person that no fit of the alleles can be trusted."""
+        return (self.contamination or 0) >= _HARMFUL
 
 
 def are_equal(one: Alleles | None, other: Alleles | None) -> bool:

@@ -2,14 +2,13 @@
 
 import dataclasses
 import logging
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Floats, Mask, Singles
 from rjacgh.errors import InputError
-from rjacgh.prepare.alleles import genotypes, shares
+from rjacgh.prepare.alleles import contamination, genotypes, shares
 from rjacgh.prepare.alleles.record import Alleles
 from rjacgh.prepare.alleles.sites import Sites
 from rjacgh.prepare.signal import Signal
@@ -26,6 +25,8 @@ REASONS = (
 _TWO_X = 0.15
 #: The share of an array's sites that are heterozygous, for data that have no autosomes.
 _USUAL_RATE = 0.3
+#: With more of another person than this, a sample is not the normal's.
+_ALL_FOREIGN = 0.92
 
 
 class _Tally:
@@ -54,13 +55,35 @@ def with_alleles(signal: Signal, table: pl.DataFrame, settings: Settings, own: b
     tally = _Tally(len(sites.pos))
     tally.set_aside(no_probe=~sites.near, duplicate=sites.repeated)
     if sites.normal is None:
-        found = _without_normal(sites, tally, signal, settings)
+        homozygous = None
+        # No site goes for its own share, since that would lose just the LOH.
+        genotyped = sites.n_snps is not None or genotypes.all_heterozygous(sites.tumour)
+        heterozygous = genotypes.look_heterozygous(sites.tumour) | genotyped
+        tally.set_aside(single_copy=_single_copy(sites, heterozygous, signal, settings))
     else:
-        found = _with_normal(sites, tally, signal, settings)
+        genotyped, (heterozygous, homozygous) = True, genotypes.of_normal(sites.normal)
+        tally.set_aside(
+            no_normal=np.isnan(sites.normal.share),
+            single_copy=_single_copy(sites, heterozygous, signal, settings),
+        )
+        homozygous &= tally.kept
+        tally.set_aside(homozygous=homozygous, unclear_genotype=~heterozygous)
     tally.set_aside(no_value=np.isnan(sites.tumour.share))
-    tally.set_aside(shared_reads=shares.on_shared_reads(sites, tally.kept, found["genotyped"]))
-    platform = "array" if "on_array" in table else None
-    alleles = _record(sites.at(tally.kept), platform, found) if tally.kept.any() else None
+    tally.set_aside(shared_reads=shares.on_shared_reads(sites, tally.kept, genotyped))
+    alleles = None
+    if tally.kept.any():
+        alleles = _record(sites, tally.kept, homozygous, genotyped, signal, "on_array" in table)
+        if sites.normal is not None and (alleles.contamination or 0) > _ALL_FOREIGN:
+            raise InputError(
+                f"Sample {sample!r} and its normal are of different people: their genotypes "
+                "differ at scattered sites, and not in runs, as LOH would have them. Check which "
+                "files belong together, or give the sample's alleles without a normal."
+            )
+        if alleles.contaminated:
+            log.warning(
+                "sample %r: about %.0f%% of its DNA is another person's: %s",
+                *(sample, 100 * (alleles.contamination or 0), alleles.contamination_evidence),
+            )
     if tally.counts:
         unplaced = tally.counts.get("no_probe", 0) + tally.counts.get("no_normal", 0)
         log.log(
@@ -71,40 +94,6 @@ def with_alleles(signal: Signal, table: pl.DataFrame, settings: Settings, own: b
         )
     notes = signal.notes | {"sites_set_aside": tally.counts}
     return dataclasses.replace(signal, alleles=alleles, notes=notes)
-
-
-def _with_normal(sites: Sites, tally: _Tally, signal: Signal, settings: Settings) -> dict[str, Any]:
-    """Keep the normal's heterozygous sites. Returns fields of the record."""
-    assert sites.normal is not None
-    tally.set_aside(no_normal=np.isnan(sites.normal.share))
-    heterozygous, homozygous = genotypes.of_normal(sites.normal)
-    tally.set_aside(single_copy=_single_copy(sites, heterozygous, signal, settings))
-    homozygous &= tally.kept
-    tally.set_aside(homozygous=homozygous, unclear_genotype=~heterozygous)
-    if genotypes.lacks_their_alleles(sites.tumour.at(np.flatnonzero(tally.kept))):
-        raise InputError(
-            f"Sample {signal.table['sample'][0]!r} and its normal are of different people: at the "
-            "normal's heterozygous sites it has now one allele and now both, and not in runs, as "
-            "LOH would. Check which files belong together, or give the alleles without a normal."
-        )
-    both_alt = np.flatnonzero(homozygous & (sites.normal.share > 0.5))
-    counts = np.bincount(sites.probe[homozygous], minlength=len(signal.values))
-    return {
-        "genotyped": True,
-        "homozygous": counts.astype(np.uint32),
-        "alt_probe": sites.probe[both_alt],
-        "alt_pos": sites.pos[both_alt],
-    }
-
-
-def _without_normal(
-    sites: Sites, tally: _Tally, signal: Signal, settings: Settings
-) -> dict[str, Any]:
-    """No site goes for its own share, since that would lose just the LOH."""
-    genotyped = sites.n_snps is not None or genotypes.all_heterozygous(sites.tumour)
-    heterozygous = genotypes.look_heterozygous(sites.tumour) | genotyped
-    tally.set_aside(single_copy=_single_copy(sites, heterozygous, signal, settings))
-    return {"genotyped": genotyped}
 
 
 def _single_copy(sites: Sites, heterozygous: Mask, signal: Signal, settings: Settings) -> Mask:
@@ -120,7 +109,7 @@ def _single_copy(sites: Sites, heterozygous: Mask, signal: Signal, settings: Set
         return y
     # Lists of heterozygous sites show it by the base, and lists of all sites by the site.
     spans = signal.end[signal.offsets[1:] - 1] - signal.start[signal.offsets[:-1]] + 1
-    autosomal = signal.autosomal[chrom] & sites.near
+    autosomal = sites.autosomal & sites.near
     on_x, elsewhere = (np.count_nonzero(heterozygous & on) for on in (x & sites.near, autosomal))
     expected = _USUAL_RATE * x.sum()
     if autosomal.any():
@@ -129,7 +118,14 @@ def _single_copy(sites: Sites, heterozygous: Mask, signal: Signal, settings: Set
     return y if on_x > _TWO_X * expected else x | y
 
 
-def _record(sites: Sites, platform: str | None, found: dict[str, Any]) -> Alleles:
+def _record(
+    listed: Sites, kept: Mask, homozygous: Mask | None, genotyped: bool, signal: Signal, array: bool
+) -> Alleles:
+    sites, both_alt, counts = listed.at(kept), None, None
+    if listed.normal is not None and homozygous is not None:
+        both_alt = listed.at(homozygous & (listed.normal.share > 0.5))
+        counts = np.bincount(listed.probe[homozygous], minlength=len(signal.values))
+    foreign, evidence = contamination.estimate(sites, both_alt, genotyped) or (None, None)
     tumour, normal, folded = sites.tumour, sites.normal, shares.is_folded(sites.tumour)
     share = tumour.lesser if folded else tumour.share
     if normal is not None and not folded and tumour.depth is None and normal.depth is None:
@@ -142,10 +138,15 @@ def _record(sites: Sites, platform: str | None, found: dict[str, Any]) -> Allele
         n_snps=_singles(sites.n_snps),
         normal_share=None if normal is None else _singles(normal.share),
         normal_depth=None if normal is None else _singles(normal.depth),
+        homozygous=None if counts is None else counts.astype(np.uint32),
+        alt_probe=None if both_alt is None else both_alt.probe,
+        alt_pos=None if both_alt is None else both_alt.pos,
         folded=folded,
+        genotyped=genotyped,
         bias=shares.bias(normal or tumour),
-        platform=platform if tumour.depth is None else "sequencing",
-        **found,
+        platform="sequencing" if tumour.depth is not None else "array" if array else None,
+        contamination=foreign,
+        contamination_evidence=evidence,
     )
 
 

@@ -51,12 +51,13 @@ def corrected(tumour: Floats, normal: Floats) -> Floats:
     """Frequencies at heterozygous sites, less the error that each probe also has in the normal.
 
     The slope is fitted: it is about 0.85 on arrays, and near 0 where the noise is that of sampling.
+    A probe's error fades towards 0 and 1.
     """
     error = normal - normal.mean()
     squares = (error**2).sum()
     # One site of a typical error, with a slope of 0, keeps the ratio defined.
     slope = (error * (tumour - 0.5)).sum() / (squares + 0.1**2)
-    return np.asarray(tumour - np.clip(slope, 0, 1) * error)
+    return np.asarray(tumour - np.clip(slope, 0, 1) * error * (4 * tumour * (1 - tumour)).clip(0))
 
 
 def on_shared_reads(sites: Sites, kept: Mask, genotyped: bool) -> Mask:

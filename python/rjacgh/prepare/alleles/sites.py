@@ -53,6 +53,7 @@ class Sites(NamedTuple):
     #: The nearest probe, and whether it is near enough.
     probe: Indices
     near: Mask
+    autosomal: Mask
     tumour: Reads
     normal: Reads | None
     n_snps: Floats | None
@@ -69,7 +70,10 @@ class Sites(NamedTuple):
         n_snps = None
         if _given(table, "n_snps"):
             n_snps = np.nan_to_num(table["n_snps"].to_numpy(), nan=1).clip(1, _MAX_DEPTH)
-        sites = cls(pos, probe, near, tumour or Reads(pos * np.nan, None), normal, n_snps)
+        autosomal = np.repeat(signal.autosomal, np.diff(signal.offsets))[probe]
+        sites = cls(
+            pos, probe, near, autosomal, tumour or Reads(pos * np.nan, None), normal, n_snps
+        )
         listed = np.zeros(len(pos), np.bool_)
         for name in ("baf", "alt", "normal_baf", "normal_alt") if tumour else ():
             listed |= ~np.isnan(table[name].to_numpy()) if name in table else False
@@ -88,6 +92,7 @@ class Sites(NamedTuple):
             self.pos[rows],
             self.probe[rows],
             self.near[rows],
+            self.autosomal[rows],
             self.tumour.at(rows),
             None if self.normal is None else self.normal.at(rows),
             None if self.n_snps is None else self.n_snps[rows],

@@ -1,0 +1,1 @@
+"""Files that list SNPs. Start at `sites`."""
