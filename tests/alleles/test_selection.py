@@ -92,6 +92,12 @@ def test_sites_go_to_the_probe_that_holds_them_or_is_nearest(prepared):
         prepared({"chrom": ["4"], "pos": [1], "log2": [0.1]}, sites)
 
 
+def test_excluded_regions_lose_their_sites(pair):
+    table = pair(size=100)
+    fit = rjacgh.fit(table.drop(COUNTS), alleles=table, exclude="chr1:1-1000000")
+    assert fit.summary()["n_sites_excluded"] == 20 and fit.signal.alleles.pos[0] > 1_000_000
+
+
 def test_sites_on_the_same_reads_count_once(pair, prepared):
     table = pair().filter(genotype=1)
     twins = table.with_columns(c("pos") + 10, c("ref") + 1)

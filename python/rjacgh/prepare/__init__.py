@@ -43,8 +43,8 @@ def prepare(
         return _of_values(genome, settings, against)
     signal = _of_values(genome._replace(table=without_alleles(genome.table)), settings, against)
     if sites is None:
-        return with_alleles(signal, genome.table, settings, own=True)
-    return with_alleles(signal, chromosomes.arrange(sites, settings).table, settings, own=False)
+        return with_alleles(signal, genome, settings, own=True)
+    return with_alleles(signal, chromosomes.arrange(sites, settings), settings, own=False)
 
 
 def _of_values(genome: chromosomes.Genome, settings: Settings, against: Copies | None) -> Signal:

@@ -123,13 +123,15 @@ def _judge(cells: Ints, table: Singles, kind: _Kind) -> Contamination:
     np.add.at(counts, (np.arange(len(searched))[:, None], searched), np.float32(1))
     # Not a matrix product: the threads that BLAS leaves spinning would slow the sampler.
     scores = np.einsum("lnck,wk->lncw", table, counts).max(axis=0)
-    totals = _or_else(scores, scores[:, :1], _ALIKE).sum(axis=2)
-    noise, c = np.unravel_index(totals[:, 1:].argmax(), totals[:, 1:].shape)
-    rivals = table[:, [noise, noise, totals[:, 0].argmax()], [1 + c, 0, 0]]
-    two, *ones = _with_breakpoints(cells, rivals)
+    likelihoods = _or_else(scores, scores[:, :1], _ALIKE)
+    totals = likelihoods.sum(axis=2)
+    plain = int(totals[:, 0].argmax())
+    support = _support(likelihoods[:, 1:], scores[:, 1:], scores[plain, 0])
+    # Where several values of c have all the windows for them, the likelihood decides.
+    noise, c = divmod(int((support + totals[:, 1:] / 20).argmax()), support.shape[1])
+    two, *ones = _with_breakpoints(cells, table[:, [noise, noise, plain], [1 + c, 0, 0]])
     one = max(ones, key=np.sum)
-    gains = _or_else(two, ones[0], _ALIKE) - _or_else(one, two, _MISLEADING)
-    log_odds = np.minimum(gains, -np.log(_MISLEADING)).sum() - _PRIOR_LOG_ODDS
+    log_odds = _support(_or_else(two, ones[0], _ALIKE), two, one) - _PRIOR_LOG_ODDS
     probability = 0.5 + 0.5 * np.tanh(log_odds / 2)
     # Weighing as for one window gives values between those of the grid.
     near = slice(max(c, 1), c + 3)
@@ -140,6 +142,12 @@ def _judge(cells: Ints, table: Singles, kind: _Kind) -> Contamination:
         f"{np.count_nonzero(two > one)} of {len(cells)} stretches of {kind.window} {kind.name} "
         "sites fit better with a second person",
     )
+
+
+def _support(two_or_alike: Singles, two: Singles, one: Singles) -> Singles:
+    """The log odds of two people over all windows, of which no few can decide."""
+    gains = two_or_alike - _or_else(one, two, _MISLEADING)
+    return np.asarray(np.minimum(gains, -math.log(_MISLEADING)).sum(axis=-1))
 
 
 def _or_else(scores: Singles, others: Singles, chance: float) -> Singles:

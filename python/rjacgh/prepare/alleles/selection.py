@@ -4,13 +4,13 @@ import dataclasses
 import logging
 
 import numpy as np
-import polars as pl
 
 from rjacgh._util.arrays import Floats, Mask, Singles
 from rjacgh.errors import InputError
 from rjacgh.prepare.alleles import contamination, genotypes, shares
 from rjacgh.prepare.alleles.record import Alleles
 from rjacgh.prepare.alleles.sites import Sites
+from rjacgh.prepare.chromosomes import Genome
 from rjacgh.prepare.signal import Signal
 from rjacgh.settings import Settings
 
@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 #: Why a site is set aside, in the order of the tests.
 REASONS = (
-    "no_probe", "duplicate", "no_normal", "single_copy", "homozygous", "unclear_genotype",
-    "no_value", "shared_reads",
+    "excluded", "no_probe", "duplicate", "no_normal", "single_copy", "homozygous",
+    "unclear_genotype", "no_value", "shared_reads",
 )  # fmt: skip
 #: Two X have over a third as many heterozygous sites as autosomes, and one has a twentieth.
 _TWO_X = 0.15
@@ -42,9 +42,9 @@ class _Tally:
                 self.kept &= ~marked
 
 
-def with_alleles(signal: Signal, table: pl.DataFrame, settings: Settings, own: bool) -> Signal:
-    """The signal with the alleles of a table in genome order, whose rows may be its ``own``."""
-    sample, sites = signal.table["sample"][0], Sites.of(table, signal, settings.build, own)
+def with_alleles(signal: Signal, genome: Genome, settings: Settings, own: bool) -> Signal:
+    """The signal with the alleles of a table, whose rows may be its ``own``."""
+    sample, sites = signal.table["sample"][0], Sites.of(genome, signal, settings, own)
     if not own and not sites.near.any():
         raise InputError(
             f"Sample {sample!r}: none of its {len(sites.pos):,} sites with alleles is near a "
@@ -53,7 +53,7 @@ def with_alleles(signal: Signal, table: pl.DataFrame, settings: Settings, own: b
     if not len(sites.pos):
         return signal
     tally = _Tally(len(sites.pos))
-    tally.set_aside(no_probe=~sites.near, duplicate=sites.repeated)
+    tally.set_aside(excluded=sites.excluded, no_probe=~sites.near, duplicate=sites.repeated)
     if sites.normal is None:
         homozygous = None
         # No site goes for its own share, since that would lose just the LOH.
@@ -72,7 +72,9 @@ def with_alleles(signal: Signal, table: pl.DataFrame, settings: Settings, own: b
     tally.set_aside(shared_reads=shares.on_shared_reads(sites, tally.kept, genotyped))
     alleles = None
     if tally.kept.any():
-        alleles = _record(sites, tally.kept, homozygous, genotyped, signal, "on_array" in table)
+        alleles = _record(
+            sites, tally.kept, homozygous, genotyped, signal, "on_array" in genome.table
+        )
         if sites.normal is not None and (alleles.contamination or 0) > _ALL_FOREIGN:
             raise InputError(
                 f"Sample {sample!r} and its normal are of different people: their genotypes "

@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from rjacgh._util.arrays import Floats, Indices, Ints, Mask
 from rjacgh.data.alleles import MAX_FREQUENCY
 from rjacgh.data.genome import matching_keys
-from rjacgh.data.probes import chromosome_runs
+from rjacgh.data.probes import Runs
+from rjacgh.prepare.chromosomes import Genome
+from rjacgh.prepare.exclude import excluded
 from rjacgh.prepare.signal import Signal
+from rjacgh.settings import Settings
 
 #: A site belongs to a probe this near, in bases, or as near as the probes are to each other.
 _NEAR = 100_000
@@ -54,25 +57,35 @@ class Sites(NamedTuple):
     probe: Indices
     near: Mask
     autosomal: Mask
+    excluded: Mask
     tumour: Reads
     normal: Reads | None
     n_snps: Floats | None
 
     @classmethod
-    def of(cls, table: pl.DataFrame, signal: Signal, build: str | None, own: bool) -> "Sites":
-        """From a table in genome order, which may have the signal's ``own`` rows."""
+    def of(cls, genome: Genome, signal: Signal, settings: Settings, own: bool) -> "Sites":
+        """From a table, which may have the signal's ``own`` rows."""
+        table, left_out = genome.table, excluded(genome, settings)
         pos = (table["start"].to_numpy() + table["end"].to_numpy()) // 2
         if own and len(pos) == len(signal.values):
             probe, near = np.arange(len(pos), dtype=np.uint32), np.ones(len(pos), np.bool_)
         else:
-            probe, near = _locate(table["chrom"], pos, signal, build)
+            probe, near = _locate(genome.runs, pos, signal, settings.build)
         tumour, normal = Reads.of(table, ""), Reads.of(table, "normal_")
         n_snps = None
         if _given(table, "n_snps"):
             n_snps = np.nan_to_num(table["n_snps"].to_numpy(), nan=1).clip(1, _MAX_DEPTH)
         autosomal = np.repeat(signal.autosomal, np.diff(signal.offsets))[probe]
+        left_out = np.zeros_like(near) if left_out is None else left_out
         sites = cls(
-            pos, probe, near, autosomal, tumour or Reads(pos * np.nan, None), normal, n_snps
+            pos,
+            probe,
+            near,
+            autosomal,
+            left_out,
+            tumour or Reads(pos * np.nan, None),
+            normal,
+            n_snps,
         )
         listed = np.zeros(len(pos), np.bool_)
         for name in ("baf", "alt", "normal_baf", "normal_alt") if tumour else ():
@@ -93,6 +106,7 @@ class Sites(NamedTuple):
             self.probe[rows],
             self.near[rows],
             self.autosomal[rows],
+            self.excluded[rows],
             self.tumour.at(rows),
             None if self.normal is None else self.normal.at(rows),
             None if self.n_snps is None else self.n_snps[rows],
@@ -115,11 +129,9 @@ def _possible(share: Floats) -> Floats:
     return np.where(wild, np.nan, share) if wild.any() else share
 
 
-def _locate(
-    chroms: pl.Series, pos: Ints, signal: Signal, build: str | None
-) -> tuple[Indices, Mask]:
+def _locate(runs: Runs, pos: Ints, signal: Signal, build: str | None) -> tuple[Indices, Mask]:
     probe, near = np.zeros(len(pos), np.uint32), np.zeros(len(pos), np.bool_)
-    offsets, names = chromosome_runs(chroms)
+    offsets, names = runs
     theirs = matching_keys(names, build)
     ours = {key: i for i, key in enumerate(matching_keys(signal.chroms, build).values())}
     limit = max(_NEAR, float(np.median(signal.gaps[:: 1 + len(signal.gaps) // 1000])))
