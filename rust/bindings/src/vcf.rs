@@ -126,7 +126,7 @@ impl Sites {
         let mut reader = Reader::new(body);
         let mut line = first_line;
         while let Some(&byte) = reader.get_ref().first() {
-            if matches!(byte, b'\n' | b'\r') {
+            if byte.is_ascii_whitespace() {
                 line += usize::from(byte == b'\n');
                 *reader.get_mut() = &reader.get_ref()[1..];
                 continue;
