@@ -193,6 +193,10 @@ def test_ascat_matrices_pair_by_the_order_of_columns(saved):
         fit = rjacgh.fit(rjacgh.read(ratios), sample=sample, alleles=(tumours, normals))
         assert (*fit.signal.alleles.pos, *fit.signal.alleles.share) == pytest.approx(expected)
     assert "log2" not in rjacgh.read(tumours)
+    named = matrix("Named_BAF.txt", "S2\tS1", ["1\t0.5", "0.48\t0", "0\t1"])
+    assert rjacgh.read(tumours, normal=named).equals(rjacgh.read(tumours, normal=normals))
+    with pytest.raises(InputError, match="Leave out unit="):
+        rjacgh.read(tumours, unit="kb")
     with pytest.raises(InputError, match="has no alleles"):
         read_sites(ratios)
     with pytest.raises(InputError, match="holds alleles, but no ratios"):

@@ -130,6 +130,11 @@ def read(
     first = files.largest(found)
     if first.vcf or (not (format or given or positions) and sites.lists_sites(first)):
         result = sites.of_table(first, normal, encoding).as_probes()
+        if (unit or "bp").lower() != "bp" or not set(options.covariates) <= set(result.columns):
+            raise InputError(
+                f"{first.source}: a file of SNPs is in base pairs, and has no "
+                f"covariates. Leave out unit= and covariates=."
+            )
         result, normal = result if alleles else without_alleles(result), None
     else:
         result, first = _read_all(found, options), found[0]

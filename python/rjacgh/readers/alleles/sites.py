@@ -107,20 +107,25 @@ def of_table(table: Table, normal: Any, encoding: str | None) -> Sites:
     with replace(table, lines=None).locating_errors():
         if not samples:
             raise InputError(f"{own!r} is its only sample, and so cannot be the normal.")
-        if len(partners) not in (0, 1, len(samples)):
-            raise InputError(
-                f"it has {len(samples):,} samples, and the normal's file has {len(partners):,}. "
-                "Give one normal for all, or one for each in the same order."
-            )
-        each = (
-            [*partners.values()]
-            if len(partners) > 1
-            else [*partners.values(), None][:1] * len(samples)
-        )
+        each = _in_order(partners, list(samples))
         tumours = {n: paired(s, other) for (n, s), other in zip(samples.items(), each, strict=True)}
     if partners and not outside:
         log.info("%s: %r is the normal", table.source, own)
     return Sites(table.source, tumours, {n: paired(sites, None) for n, sites in normals.items()})
+
+
+def _in_order(normals: dict[str, pl.DataFrame], tumours: list[str]) -> list[pl.DataFrame | None]:
+    """Each tumour's normal: the only one, its namesake, or the one in its place, as in ASCAT."""
+    if len(normals) < 2:
+        return [next(iter(normals.values()), None)] * len(tumours)
+    if normals.keys() >= set(tumours):
+        return [normals[name] for name in tumours]
+    if len(normals) != len(tumours):
+        raise InputError(
+            f"it has {len(tumours):,} samples, and the normal's file has {len(normals):,}. Give "
+            "one normal for all, or one for each, with the same name or in the same order."
+        )
+    return [*normals.values()]
 
 
 def _opened(source: Source | Any, encoding: str | None) -> Table:
