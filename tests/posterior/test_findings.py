@@ -29,8 +29,6 @@ def test_a_fit_says_what_was_found(fit):
     [
         ({"converged": False}, "Convergence", "did not converge"),
         ({"baseline_ambiguous": True}, "Baseline", "ploidy"),
-        ({"levels_under_threshold": True}, "Faint changes", "min_shift"),
-        ({"x_status": "undetermined", "sex_evidence": "no values on Y"}, "Sex", "X has no call"),
         ({"quality": "poor", "quality_reason": "too wavy"}, "Noise", "too wavy"),
     ],
 )
@@ -38,6 +36,20 @@ def test_each_doubt_is_a_caution(fit, changes, topic, words):
     found = cautions(fit, **changes)
     assert list(found) == [topic]
     assert words in found[topic]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"levels_under_threshold": True}, "try a smaller min_shift"),
+        ({"x_status": "undetermined", "sex_evidence": "no Y"}, "Give sex and reference_sex"),
+        ({"rhat": 1.84, "ess": 6}, "R-hat 1.84, 6 effective draws). They have not mixed"),
+    ],
+)
+def test_common_findings_are_said_but_are_no_cautions(fit, changes, words):
+    said = findings(fit.summary() | changes, fit.segments())
+    assert any(words in finding.text for finding in said)
+    assert cautions(fit, **changes) == {}
 
 
 def test_names_stay_text_in_notebooks(fit):

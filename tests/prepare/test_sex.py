@@ -66,7 +66,7 @@ def test_a_run_says_once_that_sex_is_in_doubt(genome, tmp_path, capsys):
     )
     assert main(["call", str(path), "-o", str(tmp_path / "out")]) == 0
     (line,) = (line for line in capsys.readouterr().err.splitlines() if "undetermined" in line)
-    assert "warning: in 3 samples" in line and "plain" not in line
+    assert "warning: undetermined in 3 samples" in line and "plain" not in line
 
 
 def test_a_few_noisy_probes_on_y_do_not_make_a_man(genome):

@@ -88,6 +88,14 @@ def test_a_triploid(genome, options):
         assert found["copy_number"].to_list() == [3, 4, 2, 1, 0, 5, 3, 3, 9, 3, 3]
 
 
+def test_a_triploids_genotypes_have_three_alleles(genome, tmp_path):
+    fit = rjacgh.fit(genome(chr2=np.log2(2 / 3)), normal_ploidy=3, purity=1)
+    fit.write(tmp_path / "calls.vcf")
+    fields = (tmp_path / "calls.vcf").read_text().splitlines()[-1].split("\t")
+    values = dict(zip(fields[8].split(":"), fields[9].split(":"), strict=True))
+    assert (fields[4], values["GT"], values["CN"]) == ("<DEL>", "././1", "2")
+
+
 def test_a_ploidy_counts_from_the_normal_one(genome):
     """Most of this triploid has four copies."""
     probes = genome(chr1=np.log2(3 / 4), chr2=np.log2(3 / 4), chr3=np.log2(5 / 4))

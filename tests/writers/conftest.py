@@ -19,6 +19,7 @@ class Stated:
     sample: str = "tumour"
     #: Chromosome, position and credible interval of each breakpoint.
     breaks: tuple = ()
+    flags: tuple = ()
     settings = Settings()
 
     def breakpoints(self):

@@ -9,7 +9,8 @@ from typing import Any
 from rjacgh.batch.saved import load_fit, open_results
 from rjacgh.cohort import Cohort
 from rjacgh.data.probes import as_frame, to_probes
-from rjacgh.errors import ConvergenceWarning, InputError, RjacghWarning
+from rjacgh.errors import InputError, RjacghWarning
+from rjacgh.posterior.flags import warn_of
 from rjacgh.prepare.exclude import read_settings
 
 __all__ = ["fit_cohort", "load"]
@@ -103,8 +104,7 @@ def fit_cohort(
     if failures:
         text = f"{len(failures):,} of the samples failed; see Cohort.failed. {_some(failures)}"
         warnings.warn(text, RjacghWarning, stacklevel=2)
-    if result.warnings:
-        warnings.warn(_some(result.warnings), ConvergenceWarning, stacklevel=2)
+    warn_of(result.doubts)
     return Cohort(result.fits, result.failed) if folder is None else Cohort(*open_results(folder))
 
 

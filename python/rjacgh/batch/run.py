@@ -17,7 +17,6 @@ from rjacgh.batch.saved import Fits
 from rjacgh.batch.stream import Stream
 from rjacgh.batch.tasks import Failed, Fitted, Written
 from rjacgh.fitting import checked_threads
-from rjacgh.posterior.findings import withheld
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +28,8 @@ class Result:
     #: The input file of each fitted sample.
     fitted: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    #: Of the samples that have any.
+    doubts: dict[str, dict[str, str]] = field(default_factory=dict)
     #: How many samples were "fitted", "relabelled" and "unchanged".
     counts: Counter[str] = field(default_factory=Counter)
 
@@ -47,7 +47,7 @@ def run(
     """Fit a plan's samples. One that fails does not stop the others."""
     threads = checked_threads(threads)
     _core.simd_level()  # A bad RJACGH_SIMD is one error, not one for each sample.
-    result, sweeps, undetermined = Result(), [0, 0], []
+    result, sweeps = Result(), [0, 0]
     with ExitStack() as stack:
         folder = stack.enter_context(open_folder(out, plan, force)) if out else None
         bars = [
@@ -77,15 +77,12 @@ def run(
                 continue
             result.fitted[outcome.name] = outcome.origin
             result.counts[outcome.how] += 1
-            result.warnings += filter(None, [outcome.warning])
-            if outcome.undetermined:
-                undetermined.append(outcome.name)
+            if outcome.doubts:
+                result.doubts[outcome.name] = outcome.doubts
             if not isinstance(outcome.result, Written):
                 result.fits.add(outcome.result)
             elif folder:
                 folder.add(outcome.name, outcome.result)
-    if undetermined:
-        log.warning("%s", withheld(undetermined))
     return result
 
 

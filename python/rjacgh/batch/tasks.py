@@ -17,8 +17,8 @@ from rjacgh.batch.saved import load_fit
 from rjacgh.data.alleles import NO_RATIOS
 from rjacgh.data.probes import by_sample, distinct
 from rjacgh.errors import InputError, RjacghError
-from rjacgh.fitting import not_converged
 from rjacgh.fitting.result import Fit
+from rjacgh.posterior.flags import doubts
 from rjacgh.prepare import Signal, prepare
 from rjacgh.prepare.alleles.record import are_equal
 from rjacgh.prepare.counts import read
@@ -92,11 +92,9 @@ class Fitted:
     name: str
     origin: str
     result: Fit | Written
-    warning: str | None
+    doubts: dict[str, str]
     #: "fitted", or "relabelled" or "unchanged" if an earlier run had sampled it.
     how: str
-    #: Whether calls are withheld because a sex is not known.
-    undetermined: bool
 
 
 #: A list holds a task for each sample of the source.
@@ -156,9 +154,8 @@ def _fit(probes: pl.DataFrame, task: Task, folders: Folders | None, sampler: Sam
     else:
         calling = {name: getattr(settings, name) for name in CALLING_OPTIONS}
         how, fit = "relabelled", earlier[1].relabel(**calling)
-    warning = None if fit.draws.converged else not_converged(fit)
     result = _write(fit, path, folders) if folders else fit
-    return Fitted(fit.sample, task.origin, result, warning, how, fit.undetermined is not None)
+    return Fitted(fit.sample, task.origin, result, doubts(fit), how)
 
 
 def _earlier_fit(signal: Signal, settings: Settings, out: Path) -> tuple[Path, Fit] | None:

@@ -26,6 +26,7 @@ from rjacgh.cli.fit_options import add_fit_options, fit_settings
 from rjacgh.cli.read_options import add_read_options, read_options
 from rjacgh.cli.status import FAILED, UNUSABLE
 from rjacgh.errors import InputError, require
+from rjacgh.posterior.flags import FLAGS, warn_of
 
 log = logging.getLogger(__name__)
 
@@ -88,10 +89,11 @@ def run(args: argparse.Namespace) -> int:
             progress=False if args.quiet else None,
             log_failures=True,
         )
-    for warning in result.warnings:
-        log.warning("%s", warning)
+    warn_of(result.doubts)
     counts = {**dict(sorted(result.counts.items())), "failed": len(result.failed)}
     told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    if flagged := sum(bool(FLAGS.keys() & found) for found in result.doubts.values()):
+        told += f"; {flagged:,} flagged"
     log.info("samples: %s. See %s", told, Path(args.output, "summary.tsv"))
     if not result.fitted:
         return UNUSABLE

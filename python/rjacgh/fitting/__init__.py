@@ -1,7 +1,5 @@
 """`fit`: from one sample's log2 ratios to its posterior."""
 
-import logging
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,17 +10,14 @@ from rjacgh import _core
 from rjacgh._util.checks import whole
 from rjacgh._util.progress import progress_bar
 from rjacgh.data.probes import only_sample, to_probes
-from rjacgh.errors import ConvergenceWarning
 from rjacgh.fitting.result import Fit
 from rjacgh.models import Progress, model_of
-from rjacgh.posterior.findings import withheld
+from rjacgh.posterior.flags import doubts, warn_of
 from rjacgh.posterior.interpretation import interpret
 from rjacgh.prepare import Signal, prepare
 from rjacgh.prepare.exclude import read_settings
 from rjacgh.readers.alleles.sites import read_sites
 from rjacgh.settings import Settings
-
-log = logging.getLogger(__name__)
 
 MAX_THREADS = 4096
 
@@ -81,10 +76,7 @@ def fit(
     with progress_bar(name, "sweep", progress) as report:
         signal = prepare(probes, settings, sites)
         result = fit_signal(signal, settings, checked_threads(threads), report)
-    if not result.draws.converged:
-        warnings.warn(not_converged(result), ConvergenceWarning, stacklevel=2)
-    if result.undetermined is not None:
-        log.warning("%s", withheld([name]))
+    warn_of({name: doubts(result)})
     return result
 
 
@@ -105,12 +97,3 @@ def fit_signal(
         "simd": _core.simd_level(),
     }
     return Fit(signal, settings, draws, interpret(model, draws), versions)
-
-
-def not_converged(result: Fit) -> str:
-    """The text of the warning for a fit whose chains did not agree."""
-    return (
-        f"Sample {result.sample!r}: the chains did not agree after {max(result.draws.sweeps):,} "
-        "sweeps each, so another seed may give other calls. See diagnostics(), and ask for a "
-        "longer run with burn_in and draws."
-    )

@@ -14,6 +14,7 @@ from rjacgh.models import model_of
 from rjacgh.posterior import Posterior, calls, diagnostics, states
 from rjacgh.posterior.breakpoints import breakpoint_table
 from rjacgh.posterior.findings import Described, Finding, findings
+from rjacgh.posterior.flags import flags
 from rjacgh.posterior.interpretation import interpret
 from rjacgh.posterior.probes import probe_table
 from rjacgh.posterior.segments import segment_table
@@ -29,13 +30,21 @@ class Fit(Posterior, Described):
     on the model, the baseline and the threshold ``min_shift``.
     """
 
+    @property
+    def flags(self) -> list[str]:
+        """The reasons to doubt all its calls, if any.
+
+        They are ``poor_quality``, ``ambiguous_baseline`` and ``not_converged``.
+        """
+        return list(flags(self))
+
     def probes(self) -> pl.DataFrame:
         """A row per probe, in genome order, with its probabilities, call and posterior mean level.
 
         ``outlier_sign`` is 1 or -1 for a probable outlier above or below its level. Results are
         null where there is no evidence: on a chromosome without values, or in a missing run of
-        over 50 probes. ``call`` alone is null where X is ``undetermined``. ``set_aside`` gives the
-        reason where a value was not fitted.
+        over 50 probes. ``call`` alone is null where sex is ``undetermined``. ``set_aside`` gives
+        the reason where a value was not fitted.
         """
         return probe_table(self)
 

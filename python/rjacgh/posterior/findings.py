@@ -1,15 +1,17 @@
 """A fit or a cohort in plain words, for terminals, notebooks and the report."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from rjacgh.errors import counted, listed
+from rjacgh.errors import counted
 from rjacgh.settings import OPTIONS
 
 _LISTED = 10
+#: Past these usual limits, chains have not mixed, whether or not their calls agree.
+_MAX_RHAT, _MIN_ESS = 1.1, 40
 _SEX_STATUS = {
     "as_given": "is called as it was measured",
     "adjusted": "is corrected for the difference in sex",
@@ -23,7 +25,7 @@ class Finding(NamedTuple):
 
     topic: str
     text: str
-    #: Whether it is a reason to doubt the calls.
+    #: Whether it is a reason to doubt the calls: one of the fit's flags.
     caution: bool = False
 
 
@@ -62,7 +64,6 @@ def _calling(summary: Mapping[str, Any]) -> Iterator[Finding]:
             "Faint changes",
             "Part of the genome is shifted by too little to be called. If the tumour content is "
             "low, try a smaller min_shift.",
-            True,
         )
 
 
@@ -71,11 +72,14 @@ def _sex(summary: Mapping[str, Any]) -> Finding:
         return Finding("Sex", "The data have no sex chromosome.")
     reference = f", against a {summary['reference_sex']} reference" * bool(summary["reference_sex"])
     evidence = summary["sex_evidence"].removeprefix("undecided: ")
+    unknown = [name for name in ("sex", "reference_sex") if summary[name] is None]
     parts = [f"{(summary['sex'] or 'not known').capitalize()}{reference}: {evidence}."]
     for role, name in zip("xy", summary["sex_chromosomes"] or "XY", strict=True):
         if status := _SEX_STATUS.get(summary[f"{role}_status"]):
             parts.append(f"{name} {status}.")
-    return Finding("Sex", " ".join(parts), summary["x_status"] == "undetermined")
+    if "undetermined" in (summary["x_status"], summary["y_status"]):
+        parts += [f"Give {' and '.join(unknown)}, if known."] * bool(unknown)
+    return Finding("Sex", " ".join(parts))
 
 
 def _alleles(summary: Mapping[str, Any]) -> Iterator[Finding]:
@@ -107,18 +111,12 @@ def _convergence(summary: Mapping[str, Any]) -> Finding:
         text += f"draws. They differ on {summary['chain_disagreement']:.1%} of calls"
     figures = f"R-hat {summary['rhat']:.2f}, {summary['ess']:,.0f} effective draws"
     text += f" ({figures})."
-    if summary["converged"] and summary["rhat"] >= 1.05:
-        text += " R-hat is high because they differ slightly in the noise or the likelihood."
+    if summary["converged"] and (summary["rhat"] >= _MAX_RHAT or summary["ess"] < _MIN_ESS):
+        text += (
+            " They have not mixed in the model's parameters, so levels and probabilities are less "
+            "exact than they look; more draws would help."
+        )
     return Finding("Convergence", text, not summary["converged"])
-
-
-def withheld(samples: Sequence[str]) -> str:
-    """One line for all the samples in which a sex that is not known leaves calls undetermined."""
-    return (
-        f"in {counted(len(samples), 'sample')} ({listed(samples, 5)}), the sex chromosomes are "
-        "undetermined and not called: the data do not tell a difference in sex from an alteration. "
-        "If you know them, give sex and reference_sex, or a sample sheet with those columns."
-    )
 
 
 def failures(failed: Mapping[str, str]) -> list[Finding]:

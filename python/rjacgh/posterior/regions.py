@@ -11,6 +11,7 @@ from rjacgh._util.frames import blanked, spread_over
 from rjacgh.data.intervals import band_names, chromosome_numbers, short_name
 from rjacgh.posterior import NORMAL, Posterior, call_names, likeliest
 from rjacgh.posterior.copies import events
+from rjacgh.posterior.flags import as_cell, flags
 from rjacgh.posterior.locate import Located, locate
 from rjacgh.posterior.paths import bases_before, least_step
 from rjacgh.readers.intervals import read_cytobands, read_intervals
@@ -119,4 +120,7 @@ def _assemble(
     sizes, marks = pl.Series("n_probes", counts), pl.Series("undetermined", undetermined)
     sizes, *results, marks = spread_over([sizes, *results, marks], located.rows)
     sample = pl.Series("sample", [fit.sample] * intervals.height, pl.String)
-    return pl.DataFrame([sample, *intervals, sizes.fill_null(0), *results, marks.fill_null(False)])
+    raised = pl.Series("flags", [as_cell(flags(fit))] * intervals.height, pl.String)
+    return pl.DataFrame(
+        [sample, *intervals, sizes.fill_null(0), *results, marks.fill_null(False), raised]
+    )

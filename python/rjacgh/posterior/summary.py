@@ -5,11 +5,12 @@ from typing import Any
 from rjacgh.posterior import NORMAL, Posterior
 from rjacgh.posterior.calls import fraction_table
 from rjacgh.posterior.diagnostics import convergence
+from rjacgh.posterior.flags import as_cell, flags
 from rjacgh.posterior.quality import quality
 from rjacgh.prepare import sex
 from rjacgh.prepare.alleles.selection import REASONS
 
-#: From this share of probes, shifts that are too small to be called deserve a caution.
+#: From this share of probes, shifts that are too small to be called deserve a note.
 _FAINT_SHARE = 0.05
 
 
@@ -18,9 +19,10 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
     faint = (abs(found.level - meaning.baseline) > meaning.min_shift / 2) & (found.call == NORMAL)
     altered = fraction_table(fit, 0.95).row(0, named=True)
     notes = {"sex": settings.sex, "reference_sex": settings.reference_sex} | fit.notes
-    set_aside = fit.signal.set_aside
+    set_aside, measured = fit.signal.set_aside, quality(fit)
     return {
         "sample": fit.sample,
+        "flags": as_cell(flags(fit, measured)),
         "model": settings.model,
         "seed": settings.seed,
         "n_probes": fit.table.height,
@@ -33,7 +35,7 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
         "min_shift": meaning.min_shift,
         "levels_under_threshold": bool(faint.mean() >= _FAINT_SHARE),
         **convergence(fit),
-        **quality(fit),
+        **measured,
         **{key: notes.get(key) for key in (*sex.NOTES, "covariates", "covariate_sd")},
         "purity": meaning.purity,
         "ploidy": settings.ploidy,

@@ -51,7 +51,7 @@ def _size(quality: pl.DataFrame) -> Finding:
 def _trust(quality: pl.DataFrame) -> Finding:
     doubts = [cautions.split(", ") for cautions in quality["cautions"] if cautions]
     if not doubts:
-        return Finding("Trust", "No sample has a doubt over baseline, sex, noise or convergence.")
+        return Finding("Trust", "No sample has a doubt over baseline, noise or convergence.")
     counts = Counter(topic for topics in doubts for topic in topics).most_common()
     reasons = ", ".join(f"{topic} in {count:,}" for topic, count in counts)
     return Finding("Trust", f"{counted(len(doubts), 'sample')} to look at: {reasons}.", True)

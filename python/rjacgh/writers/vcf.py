@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from rjacgh.data.genome import CHROMOSOME_LENGTHS, chromosome_order
+from rjacgh.posterior.flags import FLAGS
 from rjacgh.writers import common, germline
 from rjacgh.writers.common import Answers, Export, rounded
 
@@ -38,7 +39,6 @@ _DECLARATIONS = """\
 ##FORMAT=<ID=PGAIN,Number=1,Type=Float,Description="Posterior probability of gain">
 """
 _FORMAT = {
-    "GT": pl.lit("./1"),
     "LOG2": rounded("mean"),
     "NPROBES": pl.col("n_probes"),
     "PLOSS": rounded("p_loss"),
@@ -60,7 +60,7 @@ def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
         for chrom, end in zip(rows["chrom"], rows["end"], strict=True):
             furthest[chrom] = max(furthest.get(chrom, 0), end)
         calls = common.altered(rows)
-        parts.append(_records(calls).with_columns(column=pl.lit(len(samples))))
+        parts.append(_records(calls, fit).with_columns(column=pl.lit(len(samples))))
         samples.append(name)
     order = chromosome_order(furthest)
     known = CHROMOSOME_LENGTHS.get(export.build or "", {})
@@ -71,6 +71,8 @@ def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
         for name in order:
             length = f",length={lengths[name]}" if lengths[name] >= furthest[name] else ""
             yield f"##contig=<ID={name}{length}>\n".encode()
+        for flag, meaning in FLAGS.items():
+            yield f'##FILTER=<ID={flag},Description="{meaning}">\n'.encode()
         fixed = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
         yield "\t".join([_DECLARATIONS + fixed, *samples]).encode() + b"\n"
         records = common.in_order(pl.concat(parts), order)
@@ -122,7 +124,7 @@ def _phred(probability: str) -> pl.Expr:
     return (-10 * (1 - pl.col(probability)).clip(0).log10()).clip(0, _MAX_QUAL).round(1) + 0.0
 
 
-def _records(calls: pl.DataFrame) -> pl.DataFrame:
+def _records(calls: pl.DataFrame, fit: Answers) -> pl.DataFrame:
     """POS is the base before the event (section 3). Base 1 has none, and is given up for it."""
     calls = calls.with_columns(start=(pl.col("start") - 1).clip(1), end=pl.col("end").clip(2))
     pos, end = pl.col("start"), pl.col("end")
@@ -132,7 +134,8 @@ def _records(calls: pl.DataFrame) -> pl.DataFrame:
         return pl.format("{},{}", low.clip(upper_bound=0), high.clip(0))
 
     kind = pl.col("call").replace_strict({"loss": "DEL", "gain": "DUP"}, return_dtype=pl.String)
-    fields = dict(_FORMAT)
+    filters = pl.lit(";".join(fit.flags) or "PASS")
+    fields = {"GT": pl.lit("./" * (fit.settings.normal_ploidy - 1) + "1")} | _FORMAT
     if "copy_number" in calls.columns:
         fields |= {"CN": pl.col("copy_number"), "CNQ": _phred("p_copy_number")}
         # Readers take DEL and DUP against normal cells, whatever the sample's baseline is.
@@ -140,9 +143,9 @@ def _records(calls: pl.DataFrame) -> pl.DataFrame:
         agrees = pl.when(kind == "DEL").then(change < 0).otherwise(change > 0)
         kind = pl.when(agrees.fill_null(True)).then(kind).otherwise(pl.lit("CNV"))
     site = pl.format(
-        "{}\t{}\t.\tN\t<{}>\t{}\tPASS\tIMPRECISE;END={};SVTYPE={};SVLEN={};SVCLAIM=D;CIPOS={};"
+        "{}\t{}\t.\tN\t<{}>\t{}\t{}\tIMPRECISE;END={};SVTYPE={};SVLEN={};SVCLAIM=D;CIPOS={};"
         "CIEND={}\t" + ":".join(fields),
-        *("chrom", pos, kind, _phred("p_call"), end, kind, end - pos),
+        *("chrom", pos, kind, _phred("p_call"), filters, end, kind, end - pos),
         *(around(pos, "start", 1, end - 1), around(end, "end", pos + 1, None)),
     )
     values = pl.concat_str(
