@@ -78,6 +78,14 @@ def test_a_few_noisy_probes_on_y_do_not_make_a_man(genome):
         assert found["y_status"] in ("absent", "undetermined")
 
 
+@pytest.mark.parametrize(("x", "y", "reference"), [(-1, 4, "female"), (-0.35, -0.35, "mixed")])
+def test_an_erratic_y_without_a_man_to_compare_with_has_no_events(genome, calls, x, y, reference):
+    offsets = np.repeat([0.6, -0.2], [25, 75]) + np.random.default_rng(5).normal(0, 0.5, 100)
+    fit = rjacgh.fit(genome(x, y + offsets), sex="male", reference_sex=reference)
+    assert calls(fit, "chrX") == {"normal"}
+    assert calls(fit, "chrY") <= {"normal", None}
+
+
 def test_weights_of_one_change_nothing(genome):
     man = genome(-0.45, 0.6).with_columns(end=pl.col("start") + 150_000)
     for options in ({}, MALE):
@@ -111,7 +119,7 @@ def test_a_small_change_of_x_makes_a_small_change_of_the_verdict(genome, options
         (-0.4, -6, Copies(2, 1), "female", 0, "absent"),
         (1, -6, Copies(1, 1), "female", 1, "absent"),
         (-1, -1, Copies(2, 2), "male", -1, "adjusted"),
-        (-1, 4, Copies(2, 0), "male", -1, "adjusted"),
+        (-1, 4, Copies(2, 0), "male", -1, "absent"),
     ],
 )
 def test_known_copies_need_no_sexes(genome, x, y, against, sex, shift, y_status):

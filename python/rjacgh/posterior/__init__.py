@@ -86,7 +86,7 @@ class Posterior(Record):
             for shift in self.notes.get(f"{name}_rivals", ()):
                 probes, limit = self.signal.on(*kinds), self.interpretation.min_shift
                 level = self.marginals.level[probes] - self.interpretation.baseline
-                other = 0 if shift is None else level - shift  # No chromosome, so no alteration.
+                other = 0 if shift is None else level - shift  # Nothing to be altered from.
                 call = np.where(other > limit, GAIN, np.where(other < -limit, LOSS, NORMAL))
                 marked[probes] |= call != self.marginals.call[probes]
         return marked if marked.any() else None

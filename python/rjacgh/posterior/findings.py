@@ -15,8 +15,8 @@ _MAX_RHAT, _MIN_ESS = 1.1, 40
 _SEX_STATUS = {
     "as_given": "is called as it was measured",
     "adjusted": "is corrected for the difference in sex",
-    "undetermined": "has no call where that depends on the sexes",
-    "absent": "is absent, and has no call",
+    "undetermined": "has no call where its normal level is in doubt",
+    "absent": "is absent from the sample or the reference, and has no call",
 }
 
 

@@ -94,7 +94,8 @@ def adjust(
         else:
             y_shift, y_rivals = _settle(found.y_shifts[~unknown])
             shifts[rows.on_y & ~regions.within] = y_shift
-            notes |= _status("y", y_shift, [*y_rivals, *[None] * bool(absent > DOUBT)])
+            unsure = absent > DOUBT or (y_shift != 0 and seen.y_is_erratic)
+            notes |= _status("y", y_shift, [*y_rivals, None] if unsure else y_rivals)
 
     values, reasons, within = values.copy(), reasons.copy(), np.zeros_like(sexual)
     values[sexual] -= shifts
@@ -153,7 +154,7 @@ def _likeliest_shift(weighed: Floats) -> float:
 
 
 def _status(name: str, shift: float, rivals: list[Any]) -> dict[str, Any]:
-    """A rival of None says that there may be no such chromosome."""
+    """A rival of None says that there may be no such chromosome, or no normal level for it."""
     if rivals:
         return {f"{name}_status": "undetermined", f"{name}_rivals": rivals}
     return {f"{name}_status": "adjusted" if shift else "as_given"}

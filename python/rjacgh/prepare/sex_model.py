@@ -55,6 +55,8 @@ _NONE_OVER_NONE = 0.55
 #: The centre and scale of ln(Y's noise / the autosomes'), if both sides have a Y and if not.
 _QUIET = np.array([[0.4], [0.35]]), np.array([[0.5], [0.35]])
 _ERRATIC = np.array([[0.9], [1.8]]), np.array([[0.7], [0.5]])
+#: About where those two cross.
+_ERRATIC_FROM = 2.7
 #: The chance that background is quiet all the same, as it is once smoothed or set to one value.
 _FLAT = 0.1
 #: Below about this level, a Y that a few cells have kept counts as gone.
@@ -83,6 +85,11 @@ class Seen(NamedTuple):
     noise: float
     #: The prior probability that the ratios are of reads, which no background compresses.
     sequencing: float
+
+    @property
+    def y_is_erratic(self) -> bool:
+        """Whether Y's probes differ so much that no one level is normal for all of them."""
+        return self.y_noise > _ERRATIC_FROM * self.noise
 
 
 class Weighed(NamedTuple):
@@ -142,7 +149,7 @@ def weigh(seen: Seen, sex: str | None, reference: str | Copies | None) -> Weighe
             masses, shifts = _modes(joint[rows].sum(axis=0))
             shifts = _with_stray(shifts, _modes(on_x[pair[0]])[1])
         x_shifts.append(_rivals(masses, shifts))
-        levels = [_y_shift(row, seen.y, shifts[masses.argmax()]) for row in options.rows[rows]]
+        levels = [_y_shift(row, seen, shifts[masses.argmax()]) for row in options.rows[rows]]
         y_shifts.append(_rivals(weights[rows], np.array(levels)))
     no_y = float(weights[~options.has_y].sum())
     return Weighed(pairs, np.vstack(x_shifts), np.vstack(y_shifts), no_y)
@@ -234,13 +241,13 @@ def _y_likelihoods(seen: Seen) -> dict[tuple[bool, float | str], Floats]:
     }
 
 
-def _y_shift(row: _Hypothesis, level: float, x_shift: float) -> float:
-    """Where an unaltered Y would lie. Over background, only its own level tells."""
+def _y_shift(row: _Hypothesis, seen: Seen, x_shift: float) -> float:
+    """Where an unaltered Y would lie. Over background, only its own level tells, if it has one."""
     sex, _, copies, has_y = row
     if sex == "female":
         return np.nan
-    own = level if has_y else np.nan
-    return {0: own, _PART: min(max(level, 0), 1), 1: 0, 2: x_shift}[copies]
+    own = seen.y if has_y and not seen.y_is_erratic else np.nan
+    return {0: own, _PART: min(max(seen.y, 0), 1), 1: 0, 2: x_shift}[copies]
 
 
 def _level_density(
