@@ -22,7 +22,6 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
     set_aside, measured = fit.signal.set_aside, quality(fit)
     return {
         "sample": fit.sample,
-        "flags": as_cell(flags(fit, measured)),
         "model": settings.model,
         "seed": settings.seed,
         "n_probes": fit.table.height,
@@ -36,6 +35,7 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
         "levels_under_threshold": bool(faint.mean() >= _FAINT_SHARE),
         **convergence(fit),
         **measured,
+        "flags": as_cell(flags(fit, measured)),
         **{key: notes.get(key) for key in (*sex.NOTES, "covariates", "covariate_sd")},
         "purity": meaning.purity,
         "ploidy": settings.ploidy,
