@@ -14,11 +14,11 @@ from rjacgh.posterior.quality import quality
 
 log = logging.getLogger(__name__)
 
-#: What each flag means.
+#: What each flag means. A VCF quotes these, and vcftools takes no comma there.
 FLAGS = {
     "poor_quality": "The values are too poor to trust the calls",
-    "ambiguous_baseline": "Another level could be the normal one, which would change the calls",
-    "not_converged": "The chains did not agree, so another seed may give other calls",
+    "ambiguous_baseline": "Another level could as well be the normal one",
+    "not_converged": "The chains did not agree and another seed may give other calls",
 }
 #: Withheld calls are no reason to doubt the others, so this is reported but is no flag.
 UNDETERMINED = "undetermined"
