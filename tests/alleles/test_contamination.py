@@ -51,5 +51,5 @@ def test_few_sites_tell_nothing(pair, prepared):
 def test_it_is_reported_and_saved(pair, caplog, tmp_path):
     rjacgh.fit(pair(foreign=0.24)).save(tmp_path / "a.rjacgh")
     fit = rjacgh.load(tmp_path / "a.rjacgh")
-    assert "is another person's" in caplog.text
+    assert "is another person's" in caplog.text and "contaminated" in fit.flags
     assert fit.summary()["contaminated"] and "! Contamination  About 2" in repr(fit)

@@ -34,7 +34,7 @@ class Fit(Posterior, Described):
     def flags(self) -> list[str]:
         """The reasons to doubt all its calls, if any.
 
-        They are ``poor_quality``, ``ambiguous_baseline`` and ``not_converged``.
+        They are ``poor_quality``, ``ambiguous_baseline``, ``not_converged`` and ``contaminated``.
         """
         return list(flags(self))
 

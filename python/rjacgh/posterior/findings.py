@@ -87,7 +87,7 @@ def _alleles(summary: Mapping[str, Any]) -> Iterator[Finding]:
         return
     kind = "heterozygous site" if summary["genotyped"] else "site"
     text = f"{counted(summary['n_sites'], kind)}; {summary['n_sites_set_aside']:,} set aside."
-    yield Finding("Alleles", text, not summary["n_sites"])
+    yield Finding("Alleles", text)
     if summary["contaminated"]:
         text = f"About {summary['contamination']:.0%} of the DNA is another person's: "
         yield Finding("Contamination", f"{text}{summary['contamination_evidence']}.", True)

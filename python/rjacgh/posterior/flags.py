@@ -19,6 +19,7 @@ FLAGS = {
     "poor_quality": "The values are too poor to trust the calls",
     "ambiguous_baseline": "Another level could as well be the normal one",
     "not_converged": "The chains did not agree and another seed may give other calls",
+    "contaminated": "A part of the DNA is another person's",
 }
 #: Withheld calls are no reason to doubt the others, so this is reported but is no flag.
 UNDETERMINED = "undetermined"
@@ -29,6 +30,7 @@ _ADVICE = {
     "poor_quality": "Check the normalisation, or leave the sample out.",
     "ambiguous_baseline": "If you know it, give ploidy or baseline.",
     "not_converged": "Ask for a longer run with burn_in and draws.",
+    "contaminated": "Check the sample, and the normal that it is paired with.",
     UNDETERMINED: "If you know them, give sex and reference_sex.",
 }
 _NAMED = 5
@@ -44,6 +46,8 @@ def flags(fit: Posterior, measured: Mapping[str, Any] | None = None) -> dict[str
         raised["ambiguous_baseline"] = ""
     if not fit.draws.converged:
         raised["not_converged"] = f"after {max(fit.draws.sweeps):,} sweeps"
+    if (alleles := fit.signal.alleles) and alleles.contaminated:
+        raised["contaminated"] = f"about {alleles.contamination:.0%}"
     return raised
 
 

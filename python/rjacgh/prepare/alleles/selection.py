@@ -81,11 +81,6 @@ def with_alleles(signal: Signal, genome: Genome, settings: Settings, own: bool) 
                 "differ at scattered sites, and not in runs, as LOH would have them. Check which "
                 "files belong together, or give the sample's alleles without a normal."
             )
-        if alleles.contaminated:
-            log.warning(
-                "sample %r: about %.0f%% of its DNA is another person's: %s",
-                *(sample, 100 * (alleles.contamination or 0), alleles.contamination_evidence),
-            )
     if tally.counts:
         unplaced = tally.counts.get("no_probe", 0) + tally.counts.get("no_normal", 0)
         log.log(
