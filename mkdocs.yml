@@ -39,6 +39,7 @@ nav:
       - probabilities.md
   - Use:
       - input.md
+      - references.md
       - alleles.md
       - biology.md
       - regions.md

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rjacgh.fitting import fit
     from rjacgh.fitting.result import Fit
     from rjacgh.prepare.counts import read
+    from rjacgh.references import Reference, build_reference
 
 __all__ = [
     "Cohort",
@@ -29,10 +30,12 @@ __all__ = [
     "InputError",
     "MissingExtraError",
     "Priors",
+    "Reference",
     "RjacghError",
     "RjacghWarning",
     "Settings",
     "__version__",
+    "build_reference",
     "fit",
     "fit_cohort",
     "load",
@@ -43,6 +46,8 @@ _HOMES = {
     "read": "prepare.counts",
     "fit_cohort": "batch",
     "load": "batch",
+    "Reference": "references",
+    "build_reference": "references",
     "Cohort": "cohort",
     "fit": "fitting",
     "Fit": "fitting.result",

@@ -83,9 +83,9 @@ def test_only_the_sample_that_kills_dask_workers_fails(inputs):
         def __init__(self):
             self.pool, self.busy = ThreadPoolExecutor(4), set()
 
-        def submit(self, work, task):
+        def submit(self, work, task, sources):
             self.busy.add(name := os.path.basename(task.origin))  # noqa: PTH119
-            return self.pool.submit(self.run, work, task, name)
+            return self.pool.submit(self.run, lambda task: work(task, sources), task, name)
 
         def run(self, work, task, name):
             time.sleep(0.1)

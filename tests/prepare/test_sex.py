@@ -10,7 +10,10 @@ import rjacgh
 from rjacgh.cli import main
 from rjacgh.data.probes import to_probes
 from rjacgh.errors import InputError
-from rjacgh.prepare import Copies, prepare
+from rjacgh.prepare.chromosomes import arrange
+from rjacgh.prepare.mask import mask
+from rjacgh.prepare.sex import adjust
+from rjacgh.prepare.sex_model import Copies
 from rjacgh.settings import Settings
 from rjacgh.store.checks import _check_notes
 
@@ -20,7 +23,10 @@ MALES = {"sex": "male", "reference_sex": "male"}
 
 
 def notes(probes, against=None, **options):
-    return prepare(to_probes(probes), Settings(**options), against=against).notes
+    settings = Settings(**options)
+    genome = arrange(to_probes(probes), settings)
+    reasons = mask(genome.table, genome.runs[0])
+    return adjust(genome.table["log2"].to_numpy(), reasons, genome, settings, against).notes
 
 
 @pytest.mark.parametrize(

@@ -32,10 +32,10 @@ READ = {
     "snijders.RData": (2271 * 15, 15, "gm00143", "1", 468000, 468000, -0.000611),
     "ucsf_sprocCR40.txt": (2277, 1, "ucsf_sprocCR40", "1", 1008000, 1008000, -0.077698),
 }
+COUNTS = {"MBC_315.ctDNA.reads.wig": (3113, 435), "na12878_depth.bedgraph": (3000, 98)}
 REFUSED = {
     "GSE13372_HCC1143.rds": "no chromosomes or positions",
     "LGG150.rda": "QDNAseqReadCounts",
-    "MBC_315.ctDNA.reads.wig": "counts.*normal=",
     "cnvkit_p2-9_2.cns": "segments",
     "cytoBand_hg19.txt": "bands",
     "cytoBand_hg38.txt": "bands",
@@ -46,7 +46,6 @@ REFUSED = {
     "geo_platform_agilent_cgh.txt": "platform table",
     "illumina_FinalReport1664.txt": "positions=",
     "illumina_SNP_info.csv": "which column holds the log2",
-    "na12878_depth.bedgraph": "depths.*normal=",
     "nimblegen_532.pair": "intensities of one channel",
     "penncnv_trio.triocnv": "calls",
     "refFlat_excerpt.txt": "genes",
@@ -60,7 +59,7 @@ def needs_extra(name):
 
 
 def test_no_file_is_left_out(formats):
-    assert {path.name for path in formats.iterdir()} == {*READ, *REFUSED}
+    assert {path.name for path in formats.iterdir()} == {*READ, *REFUSED, *COUNTS}
 
 
 @pytest.mark.parametrize("name", READ)
@@ -69,6 +68,12 @@ def test_rows_and_values(formats, name):
     probes = read(formats / name)
     first = probes.drop_nulls("log2").row(0)[:5]
     assert (probes.height, probes["sample"].n_unique(), *first) == pytest.approx(READ[name])
+
+
+@pytest.mark.parametrize("name", COUNTS)
+def test_counts(formats, name):
+    counts = read(formats / name)["count"]
+    assert (len(counts), counts[0]) == COUNTS[name]
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -118,7 +118,7 @@ def test_mutated_text_is_read_or_refused(saved, seed):
         path = saved(mutated(SEEDS[seed].encode(), rng))
         with contextlib.suppress(InputError):
             probes = read(path)
-            assert probes["log2"].is_finite().all()
+            assert probes.to_series(4).is_finite().all()
             assert (probes["start"] <= probes["end"]).all()
         for reader in (read_table, read_intervals, read_cytobands):
             with contextlib.suppress(InputError):

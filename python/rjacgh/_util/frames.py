@@ -19,6 +19,11 @@ def take(table: pl.DataFrame, rows: NDArray[np.integer]) -> pl.DataFrame:
     return pl.DataFrame([column.gather(indices) for column in table])
 
 
+def with_columns(table: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:
+    """The table with these columns added, or in the place of those of the same names."""
+    return pl.DataFrame(list({column.name: column for column in (*table, *columns)}.values()))
+
+
 def blanked(column: pl.Series, where: Mask) -> pl.Series:
     """The column with nulls in these rows."""
     if not where.any():

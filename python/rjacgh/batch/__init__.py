@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rjacgh import references
 from rjacgh.batch.saved import load_fit, open_results
 from rjacgh.cohort import Cohort
 from rjacgh.data.probes import as_frame, to_probes
 from rjacgh.errors import InputError, RjacghWarning
 from rjacgh.posterior.flags import warn_of
 from rjacgh.prepare.exclude import read_settings
+from rjacgh.store.reference import recognises
 
 __all__ = ["fit_cohort", "load"]
 
@@ -31,6 +33,8 @@ def fit_cohort(
     weight: Any = None,
     alleles: Any = None,
     read_options: Mapping[str, Any] | None = None,
+    reference: Any = None,
+    tracks: Any = None,
     executor: Any = None,
     threads: int | None = None,
     force: bool = False,
@@ -61,6 +65,8 @@ def fit_cohort(
         own file in the columns ``alleles`` and ``normal_alleles``.
     read_options
         For files: keywords of `read`.
+    reference, tracks
+        As in `fit`, for all samples.
     executor
         Any `concurrent.futures.Executor`, or a Dask client. By default, threads of this process.
     threads
@@ -96,7 +102,8 @@ def fit_cohort(
         chosen = [sample] if isinstance(sample, str) else sample
     inputs = [each if _is_path(each) else to_probes(each, **columns) for each in inputs]
     folder = None if out is None else Path(out).expanduser().absolute()
-    plan = Plan(inputs, settings, sample_sheet, chosen, read_options, alleles)
+    expected = references.sources(reference, tracks)
+    plan = Plan(inputs, settings, sample_sheet, chosen, read_options, alleles, expected)
     result = run(plan, folder, executor=executor, threads=threads, force=force, progress=progress)
     failures = [describe(name, reason) for name, reason in result.failed.items()]
     if not result.fitted:
@@ -109,15 +116,17 @@ def fit_cohort(
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved `Fit`, or a folder of them as a `Cohort` that reads each fit when it is used.
+    """Open a saved `Fit` or `Reference`, or a folder of fits as a `Cohort`.
 
-    The folder is that of a finished run, or any that holds ``.rjacgh`` files. Loading runs no
-    code from a file, and a damaged one raises `InputError`.
+    A cohort reads each fit when it is used. Its folder is that of a finished run, or any that holds
+    ``.rjacgh`` files. Loading runs no code from a file, and a damaged one raises `InputError`.
     """
     if not _is_path(path):
         raise InputError(f"Expected the path of a fit or a folder, not {type(path).__name__}.")
     folder = Path(path).expanduser().absolute()
-    return Cohort(*open_results(folder)) if folder.is_dir() else load_fit(path)
+    if folder.is_dir():
+        return Cohort(*open_results(folder))
+    return references.load(path) if recognises(path) else load_fit(path)
 
 
 def _is_path(item: object) -> bool:

@@ -3,7 +3,6 @@
 import dataclasses
 import logging
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,26 +15,14 @@ from rjacgh.batch.sheet import Row, Sheet, is_sheet, read_sheet
 from rjacgh.batch.tasks import Failed, Task
 from rjacgh.data.probes import MAX_SAMPLES
 from rjacgh.errors import InputError, listed
+from rjacgh.prepare import NO_SOURCES, Sources
+from rjacgh.readers.folders import expand
 from rjacgh.settings import Settings
 
 log = logging.getLogger(__name__)
 
-#: What lies beside the probe files in a folder, and is not one.
-_NOT_PROBES = re.compile(
-    r"(?i)^(readme|licen[cs]e|md5sum|thumbs\.db|desktop\.ini|~\$)|~$|\.(md|log|pdf|png|jpe?g|svg"
-    r"|html|json|ya?ml|md5|sh|py|r|bam|bai|cram|crai|tbi|csi|cns|cnn|rjacgh)(\.gz)?$"
-    r"|(?<!\.cna)\.seg(\.txt)?(\.gz)?$"
-)
 #: The options of `read` whose text is never a path.
 _NOT_FILES = ("format", "scale", "unit", "sample", "covariates", "table", "encoding")
-#: A program's file of probes, and what else it writes for the sample, by the ends of their names.
-_BESIDE = {
-    ".cna.seg": r"\.(correctedDepth\.txt|params\.txt|RData)",
-    ".correctedDepth.txt": r"\.(params\.txt|RData)",
-    ".denoisedCR.tsv": r"\.(standardizedCR\.tsv|counts\.(tsv|hdf5)|hets\..*|.*\.param)",
-    "_ratio.txt": r"_(CNVs.*|info\.txt|BAF\.txt|\w+\.cpn|ratio\.BedGraph|subclones\.txt)",
-    "_bins.bed": r"_(segments\.bed|aberrations\.bed|(chr_)?statistics\.txt)",
-}
 
 
 class Plan:
@@ -49,6 +36,8 @@ class Plan:
         The samples to fit; by default, all. One name also renames the lone sample of one file.
     alleles
         As in `fit`.
+    expected
+        The reference and the tracks of all samples.
     """
 
     def __init__(
@@ -59,7 +48,9 @@ class Plan:
         chosen: Sequence[str] = (),
         read_options: Mapping[str, Any] | None = None,
         alleles: Any = None,
+        expected: Sources = NO_SOURCES,
     ) -> None:
+        self.expected = expected
         sources = [s if isinstance(s, pl.DataFrame) else Path(s).expanduser() for s in inputs]
         lone = sources[0] if len(sources) == 1 else None
         if sample_sheet is None and isinstance(lone, Path) and is_sheet(lone):
@@ -81,7 +72,10 @@ class Plan:
             self.tasks = list(self._sheet_tasks())
         else:
             self._sheet = dataclasses.replace(self._sheet, has_files=False)
-            expanded = list(_expand(sources, sample_sheet, self._alleles.paths))
+            is_file = isinstance(sample_sheet, str | os.PathLike)
+            seen = [Path(sample_sheet).expanduser().absolute()] if is_file else []
+            raw = bool(expected.reference or "normal" in self._read_options)
+            expanded = list(expand(sources, raw, seen, self._alleles.paths))
             self.tasks = self._input_tasks(self._alleles.without_amber(expanded))
         if not self.tasks:
             raise InputError(
@@ -197,35 +191,3 @@ def _located(option: str, value: Any) -> Any:
         return value
     path = Path(value).expanduser()
     return str(path.absolute()) if path.is_file() else value
-
-
-def _expand(
-    sources: list[Path | pl.DataFrame], sheet: Any, alleles: set[Path]
-) -> Iterator[Path | pl.DataFrame]:
-    """Folders become their files, in order of name. A file that is named twice counts once."""
-    seen = {Path(sheet).expanduser().absolute()} if isinstance(sheet, str | os.PathLike) else set()
-    for source in sources:
-        if isinstance(source, pl.DataFrame):
-            yield source
-            continue
-        for file in _files_in(source) if source.is_dir() else [source]:
-            if (file := file.absolute()) not in seen and not (file in alleles and source.is_dir()):
-                seen.add(file)
-                yield file
-
-
-def _files_in(folder: Path) -> list[Path]:
-    names = sorted(e.name for e in os.scandir(folder) if not (e.is_dir() or e.name[0] == "."))
-    present = set(names)
-    skipped = {name for name in names if _NOT_PROBES.search(name) or _is_beside(name, present)}
-    if skipped:
-        log.info("%s: passed over %s", folder, listed(sorted(skipped), most=5))
-    if len(skipped) == len(names):
-        raise InputError(f"{folder}: this folder has no files of probes.")
-    return [folder / name for name in names if name not in skipped]
-
-
-def _is_beside(name: str, present: set[str]) -> bool:
-    """Whether a file is a by-product of the program that wrote one of the others."""
-    stems = ((re.fullmatch(f"(.+?){others}", name), main) for main, others in _BESIDE.items())
-    return any(stem and stem[1] + main in present for stem, main in stems)

@@ -19,7 +19,7 @@ from rjacgh.data.probes import by_sample, distinct
 from rjacgh.errors import InputError, RjacghError
 from rjacgh.fitting.result import Fit
 from rjacgh.posterior.flags import doubts
-from rjacgh.prepare import Signal, prepare
+from rjacgh.prepare import NO_SOURCES, Signal, Sources, prepare
 from rjacgh.prepare.alleles.record import are_equal
 from rjacgh.prepare.counts import read
 from rjacgh.readers.alleles.sites import read_sites
@@ -101,7 +101,13 @@ class Fitted:
 Outcome = Fitted | Failed | list[Task]
 
 
-def perform(task: Task, folders: Folders | None, sampler: Sampler, spill: bool) -> Outcome:
+def perform(
+    task: Task,
+    folders: Folders | None,
+    sampler: Sampler,
+    spill: bool,
+    sources: Sources = NO_SOURCES,
+) -> Outcome:
     """Do a task. Only what would stop every sample, such as a full disk, is raised."""
     try:
         probes = _read(task)
@@ -112,7 +118,7 @@ def perform(task: Task, folders: Folders | None, sampler: Sampler, spill: bool) 
                 for name, rows in by_sample(probes)
             ]
         task = dataclasses.replace(task, name=samples[0])
-        return _fit(probes, task, folders, sampler)
+        return _fit(probes, task, folders, sampler, sources)
     except RjacghError as error:
         return task.failed(str(error))
     except MemoryError:
@@ -128,7 +134,7 @@ def _read(task: Task) -> pl.DataFrame:
         return pl.read_ipc(task.source.path.read_bytes())
     if isinstance(task.source, Path):
         probes = read(task.source, sample=task.name, **task.read_options)
-        if "log2" not in probes:
+        if "log2" not in probes and "count" not in probes:
             raise InputError(f"{task.source}: {NO_RATIOS}")
         return probes
     return task.source
@@ -140,13 +146,19 @@ def _spill(probes: pl.DataFrame, folders: Folders) -> Spilled:
     return Spilled(path)
 
 
-def _fit(probes: pl.DataFrame, task: Task, folders: Folders | None, sampler: Sampler) -> Fitted:
+def _fit(
+    probes: pl.DataFrame, task: Task, folders: Folders | None, sampler: Sampler, sources: Sources
+) -> Fitted:
     assert task.settings is not None
     sites = task.alleles
     if isinstance(sites, tuple):
         found = read_sites(sites, task.read_options.get("encoding"))
         sites = found.of_sample(str(task.name), alone=True)
-    settings, signal, path = task.settings, prepare(probes, task.settings, sites), None
+    settings, signal, path = (
+        task.settings,
+        prepare(probes, task.settings, sites, sources=sources),
+        None,
+    )
     if not folders or not (earlier := _earlier_fit(signal, settings, folders.out)):
         how, fit = "fitted", sampler(signal, settings)
     elif earlier[1].settings == settings:
@@ -172,6 +184,7 @@ def _earlier_fit(signal: Signal, settings: Settings, out: Path) -> tuple[Path, F
             not fit.settings.sampling_differences(settings)
             and fit.versions.get("rjacgh") == _core.__version__
             and fit.table.equals(signal.table)
+            and fit.notes.get("reference") == signal.notes.get("reference")
             and are_equal(fit.signal.alleles, signal.alleles)
         ):
             return path, fit

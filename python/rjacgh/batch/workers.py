@@ -19,7 +19,7 @@ from rjacgh.errors import InputError, require
 from rjacgh.fitting import fit_signal
 from rjacgh.fitting.result import Fit
 from rjacgh.models import Progress
-from rjacgh.prepare import Signal
+from rjacgh.prepare import Signal, Sources
 from rjacgh.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -48,28 +48,34 @@ class Workers:
 
 @contextmanager
 def start(
-    executor: Any, threads: int | None, folders: Folders | None, progress: Progress
+    executor: Any,
+    threads: int | None,
+    folders: Folders | None,
+    sources: Sources,
+    progress: Progress,
 ) -> Iterator[Workers]:
     """The workers of a run. ``progress`` hears of the sweeps that are made in this process."""
     watch = _Watch(executor if hasattr(executor, "get_executor") else None)
     if watch.client:
+        # As the result of a task, a large reference travels once to each worker.
+        sources = executor.submit(Sources, *sources, pure=False) if any(sources) else sources
         executor = executor.get_executor(pure=False)
     if executor is None:
         # Each sample runs several chains at once, so fewer samples than threads fill the pool.
         count = (threads or _core.available_threads()) // 2 + 1
-        with _threads(count, folders, partial(_fit_here, threads, progress)) as workers:
+        with _threads(count, folders, sources, partial(_fit_here, threads, progress)) as workers:
             yield workers
     elif not hasattr(executor, "submit"):
         raise InputError(f"executor is {executor!r}; give a concurrent.futures.Executor.")
     elif _lacks_polars(executor):  # Then the workers only sample.
         with _threads(
-            executor._max_workers, folders, partial(_fit_on, executor, threads)
+            executor._max_workers, folders, sources, partial(_fit_on, executor, threads)
         ) as workers:
             yield workers
     else:
         work = partial(_perform_there, folders, threads, (_PROCESS, _core.__version__))
         ahead = _AHEAD_ON_DISK if folders else _AHEAD_IN_MEMORY
-        yield Workers(partial(_send, executor, work), ahead, watch)
+        yield Workers(partial(_send, executor, work, sources), ahead, watch)
 
 
 @contextmanager
@@ -88,11 +94,13 @@ def dask_client(address: str) -> Iterator[Any]:
 
 
 @contextmanager
-def _threads(count: int, folders: Folders | None, sampler: Callable[..., Fit]) -> Iterator[Workers]:
+def _threads(
+    count: int, folders: Folders | None, sources: Sources, sampler: Callable[..., Fit]
+) -> Iterator[Workers]:
     stop, pool = threading.Event(), ThreadPoolExecutor(count, "rjacgh")
 
     def work(task: Task) -> Reply:
-        return perform(task, folders, partial(sampler, stop), spill=False), []
+        return perform(task, folders, partial(sampler, stop), spill=False, sources=sources), []
 
     try:
         yield Workers(lambda task: pool.submit(work, task), 4 * count)
@@ -155,17 +163,23 @@ class _Watch:
         self._next = time.monotonic() + (_REMINDER_SECONDS if is_idle else _WATCH_SECONDS)
 
 
-def _send(executor: Executor, work: Callable[[Task], Reply], task: Task) -> "Future[Reply]":
+def _send(
+    executor: Executor, work: Callable[..., Reply], sources: Sources, task: Task
+) -> "Future[Reply]":
     """A table that is already here is split here, so that each sample travels once."""
     if task.origin or task.name is not None:
-        return executor.submit(work, task)
+        return executor.submit(work, task, sources)
     future: Future[Reply] = Future()
     future.set_result((perform(replace(task, settings=None), None, fit_signal, spill=False), []))
     return future
 
 
 def _perform_there(
-    folders: Folders | None, threads: int | None, caller: tuple[bytes, str], task: Task
+    folders: Folders | None,
+    threads: int | None,
+    caller: tuple[bytes, str],
+    task: Task,
+    sources: Sources,
 ) -> Reply:
     process, version = caller
     if version != _core.__version__:
@@ -177,7 +191,7 @@ def _perform_there(
     if process != _PROCESS:
         root.addHandler(kept)
     try:
-        return perform(task, folders, sampler, spill=True), kept.messages
+        return perform(task, folders, sampler, spill=True, sources=sources), kept.messages
     finally:
         root.removeHandler(kept)
 

@@ -3,6 +3,7 @@
 examples:
   rjacgh call tumour.cnr -o out --report
   rjacgh call tumour.cnr --alleles pair.vcf.gz -o out
+  rjacgh call coverage/ --reference panel.rjref -o out
   rjacgh call ratios/ --sample-sheet samples.csv -o out
 
 DIR gets probes.tsv, segments.tsv, summary.tsv (a row per sample) and fits/NAME.rjacgh.
@@ -23,10 +24,11 @@ from rjacgh.batch.plan import Plan
 from rjacgh.batch.run import run as run_plan
 from rjacgh.batch.workers import dask_client
 from rjacgh.cli.fit_options import add_fit_options, fit_settings
-from rjacgh.cli.read_options import add_read_options, read_options
+from rjacgh.cli.read_options import add_read_options, add_tracks, read_options
 from rjacgh.cli.status import FAILED, UNUSABLE
 from rjacgh.errors import InputError, require
 from rjacgh.posterior.flags import FLAGS, warn_of
+from rjacgh.references import sources
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only this sample, or the name for a file's only one; may be repeated",
     )
     add("--sample-sheet", metavar="FILE", help="a row per sample: its file, sex, purity and so on")
+    add("--reference", metavar="FILE", help="what `rjacgh reference` made of normals")
+    add_tracks(add)
     add("--alleles", metavar="FILE", help="allele counts or frequencies: a VCF, a table and others")
     add("--normal-alleles", metavar="FILE_OR_SAMPLE", help="those of the normal, for --alleles")
     add("--no-alleles", action="store_true", help="ignore the alleles that the input has")
@@ -78,6 +82,7 @@ def run(args: argparse.Namespace) -> int:
         args.sample,
         read_options(args),
         _alleles(args),
+        sources(args.reference, args.tracks),
     )
     with dask_client(args.scheduler) if args.scheduler else nullcontext() as executor:
         result = run_plan(

@@ -1,6 +1,7 @@
 """The options of `rjacgh.read`, for each command that reads probes."""
 
 import argparse
+from collections.abc import Callable
 from typing import Any
 
 from rjacgh.cli.fit_options import given_options
@@ -32,6 +33,17 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--table", metavar="NAME", help="the sheet or R object (default: all that hold probes)")
     add("--encoding", help="of text that is not UTF-8")
+
+
+def add_tracks(add: Callable[..., object]) -> None:
+    add(
+        "--track",
+        "--tracks",
+        dest="tracks",
+        action="append",
+        metavar="FILE",
+        help="GC content or mappability, as WIG, bedGraph or a table; or a FASTA; may be repeated",
+    )
 
 
 def read_options(args: argparse.Namespace) -> dict[str, Any]:

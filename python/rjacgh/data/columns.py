@@ -41,6 +41,7 @@ _PER_SAMPLE = re.compile(rf"(.+?)[ ._:-](?:{_LOG2})|(?:{_LOG2})(?: ?\((.+)\)|[ .
 #: Names for the only column of values that say neither whose they are nor that they are log2.
 _VALUE = re.compile(
     r"values?|y|(log10|ln|copy|linear)?ratio(corrected)?|log10|copynumber|cn|(read)?counts?|reads"
+    r"|depth|coverage"
 )
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from rjacgh._util.arrays import Floats, Ints
 from rjacgh._util.fork import require_threads
 from rjacgh._util.frames import take
-from rjacgh.data import alleles, cells, columns
+from rjacgh.data import alleles, cells, columns, depths
 from rjacgh.data.genome import chromosome_key, chromosome_order
 from rjacgh.data.samples import find_columns
 from rjacgh.data.sentinels import without_codes
@@ -27,13 +27,12 @@ MAX_ROWS = 2_000_000_000  #: probes × samples per table
 EMPTY_BIN = -20.0
 DEFAULT_SAMPLE = "sample"
 NOT_RATIOS = (
-    "Read counts and depths are not ratios: give a normal sample to divide by, with normal= "
-    "(--normal)."
+    "Read counts and depths need something to be compared with: a reference of normals with "
+    "reference= (--reference), one normal with normal= (--normal), or the GC content of a whole "
+    "genome with tracks= (--track)."
 )
 #: Rows that rise for fewer steps than this at a time are in no order.
 _LEAST_PASS = 10
-#: Not even the log of a count or of an intensity is larger.
-_MOST_LOG = 25
 _FLOAT = re.compile(r"\d\d?(\.\d+)?([eE]\+0\d)?")
 
 
@@ -54,9 +53,10 @@ def to_probes(
     The arguments are those of `rjacgh.fit`. A frame may be long or wide, and an array may be probes
     × samples; ``sample`` may also name a column, each row, or each column of an array.
 
-    The table has ``sample chrom start end log2``, then any of ``probe weight gc`` and the
-    covariates, then any `alleles.COLUMNS`, in input order. NaN, +inf and codes like -999 become
-    null, and -inf `EMPTY_BIN`. Rows without a place are dropped, with a logged warning.
+    The table has ``sample chrom start end log2``, then any of ``probe weight gc``, of
+    `depths.descriptions` and the covariates, then any `alleles.COLUMNS`, in input order. Values in
+    a column named for counts are in ``count``, in place of ``log2``. NaN, +inf and codes like -999
+    become null, and -inf `EMPTY_BIN`. Rows without a place are dropped, with a logged warning.
     """
     table = as_frame(data)
     is_frame = table is not None
@@ -69,9 +69,7 @@ def to_probes(
     ):
         chrom = _repeated("chrom", str(chrom), table.height)
     name = None
-    if isinstance(sample, str) and not (
-        sample in table.columns and not table[sample].dtype.is_float()
-    ):
+    if isinstance(sample, str) and not _labels_rows(table, sample):
         name, sample = sample, None
     options = {"chrom": chrom, "pos": pos, "start": start, "end": end, "weight": weight}
     given = {}
@@ -83,7 +81,10 @@ def to_probes(
     kept = [covariates] if isinstance(covariates, str) else list(covariates)
     roles, values = find_columns(table, given, kept)
     probes = assemble(table, roles, values, kept, name or DEFAULT_SAMPLE, with_alleles=with_alleles)
-    probes = without_codes(probes, "probes")
+    if depths.says_count(roles.get("log2", "")) and "count" not in probes:
+        probes = pl.DataFrame([c.alias("count") if c.name == "log2" else c for c in probes])
+    else:
+        probes = without_codes(probes, "probes")
     return probes if name is None else pick_sample(probes, name)
 
 
@@ -147,12 +148,17 @@ def assemble(
     place = [chrom.alias("chrom"), *_span(table, roles)]
     extras = [cells.text(table[roles["probe"]]).alias("probe")] if "probe" in roles else []
     numeric = {role: roles[role] for role in ("weight", "gc") if role in roles}
+    numeric |= depths.descriptions(table, {*roles.values(), *values.values()})
     for covariate in covariates:
         if covariate in ("sample", "chrom", "start", "end", "log2", "probe", *alleles.COLUMNS):
             raise InputError(f"'{covariate}' cannot be a covariate; copy it under another name.")
         if covariate not in numeric:
             numeric[covariate] = columns.find_column(table.columns, covariate)
-    extras += [_finite(table[column]).alias(role) for role, column in numeric.items()]
+    for role, column in numeric.items():
+        is_flag = table[column].dtype == pl.Boolean
+        extras.append(
+            _finite(table[column].cast(pl.UInt8) if is_flag else table[column]).alias(role)
+        )
     if "weight" in roles:
         _check_weights(table[roles["weight"]])
     if "sample" in roles:
@@ -192,7 +198,7 @@ def are_counts(values: Floats) -> bool:
     large = values[values > 3]
     if 2 * len(large) <= len(values):
         return False
-    return bool(np.median(large) > _MOST_LOG or (len(large) >= 10 and (large % 1 == 0).all()))
+    return bool(np.median(large) > depths.MOST_LOG or (len(large) >= 10 and (large % 1 == 0).all()))
 
 
 def distinct(column: pl.Series) -> list[str]:
@@ -236,6 +242,15 @@ def only_sample(probes: pl.DataFrame, advice: str = "") -> str:
             f"sample={advice}."
         )
     return names[0]
+
+
+def _labels_rows(table: pl.DataFrame, name: str) -> bool:
+    """Whether a column has each row's sample, rather than one sample's ratios or counts."""
+    if name not in table.columns or table[name].dtype.is_float():
+        return False
+    is_long = any(columns.role(n) == "log2" or columns.is_value(n) for n in table.columns)
+    is_noisy = 2 * len(_run_starts(table[name])) > table.height
+    return is_long or not (table[name].dtype.is_integer() and is_noisy)
 
 
 def _values_frame(data: Any, sample: Any) -> tuple[pl.DataFrame, Any]:
@@ -361,7 +376,9 @@ def _span(table: pl.DataFrame, roles: Mapping[str, str]) -> list[pl.Series]:
             filled = np.where(cells.nulls(end), start.to_numpy(), end.to_numpy())
             end = pl.Series(filled, nan_to_null=True).cast(pl.Int64)
         if (end < start).any():
-            cells.refuse(table[roles["end"]], end < start, "the end lies before the start")
+            if (end < start - 1).any():
+                cells.refuse(table[roles["end"]], end < start - 1, "the end lies before the start")
+            end = end.zip_with(end >= start, start)  # What an empty interval of BED becomes.
     elif role := next((role for role in ("pos", "start", "end") if role in roles), None):
         start = end = base_pairs(role)
     else:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Floats, Ints
-from rjacgh.data import alleles, cells, columns
+from rjacgh.data import alleles, cells, columns, depths
 from rjacgh.errors import InputError, listed
 
 #: Columns that describe a probe, and so are not samples of a wide table.
@@ -43,6 +43,7 @@ _REPLICATE = re.compile(r"spot|block|sub(array|grid)|grid|row|col(umn)?|strand|a
 _LOOKED_AT = 400
 #: Repeats are judged on at least this share, since thousands of samples may have few positions.
 _LEAST_SHARE = 0.02
+_STACKED_ROWS = 2_000_000
 
 
 def find_columns(
@@ -66,7 +67,11 @@ def find_columns(
         )
     if "log2" in roles:
         return roles, {}
-    values = _sample_columns(table, {*roles.values(), *kept, *alleles.columns_of(table)}, misnamed)
+    described = depths.descriptions(table, misnamed)
+    if "count" in described:
+        return roles | {"log2": described["count"]}, {}
+    taken = {*roles.values(), *kept, *described.values(), *alleles.columns_of(table)}
+    values = _sample_columns(table, taken, misnamed)
     if not values and "sample" in roles and cells.is_numeric(table[roles["sample"]]):
         lone = roles.pop("sample")  # A wide table whose only sample is called "sample".
         return roles, {lone: lone}
@@ -80,6 +85,12 @@ def find_columns(
             ". Name it 'log2', or give each sample a column of numbers."
         )
     return roles, values
+
+
+def in_parts(samples: Mapping[str, str], height: int) -> list[dict[str, str]]:
+    """A wide table's samples in groups that take little memory once they are stacked."""
+    pairs, size = list(samples.items()), 1 + _STACKED_ROWS // max(height, 1)
+    return [dict(pairs[first : first + size]) for first in range(0, len(pairs) or 1, size)]
 
 
 def is_derived(name: str) -> bool:

@@ -17,6 +17,7 @@ from rjacgh.posterior.interpretation import interpret
 from rjacgh.prepare import Signal, prepare
 from rjacgh.prepare.exclude import read_settings
 from rjacgh.readers.alleles.sites import read_sites
+from rjacgh.references import sources
 from rjacgh.settings import Settings
 
 MAX_THREADS = 4096
@@ -31,6 +32,8 @@ def fit(
     end: Any = None,
     weight: Any = None,
     sample: str | None = None,
+    reference: Any = None,
+    tracks: Any = None,
     alleles: Any = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -46,6 +49,11 @@ def fit(
         A value per probe, or a column's name. Without positions, probes are evenly spaced.
     sample
         The sample's name, or which to take from a table of several.
+    reference
+        A `Reference`, or its file. The data may then be counts, depths or log2 depths.
+    tracks
+        Files or frames with the GC content, mappability or repeats of the genome, or its FASTA.
+        With them, the counts of a whole genome need no normal.
     alleles
         A file or frame of allele counts or frequencies, or a pair of one and its normal, which is
         another or the name of one of its samples. By default, the allele columns of ``data``;
@@ -74,7 +82,7 @@ def fit(
     if alleles is not None and alleles is not False:
         sites = read_sites(alleles).of_sample(name, alone=True)
     with progress_bar(name, "sweep", progress) as report:
-        signal = prepare(probes, settings, sites)
+        signal = prepare(probes, settings, sites, sources=sources(reference, tracks))
         result = fit_signal(signal, settings, checked_threads(threads), report)
     warn_of({name: doubts(result)})
     return result

@@ -6,6 +6,7 @@ Each function returns its figure, and neither shows nor saves it.
 from rjacgh.plots.cohort import frequency, recurrent
 from rjacgh.plots.maps import heatmap, sharing
 from rjacgh.plots.model import models, states, staying, traces
+from rjacgh.plots.reference import removed
 from rjacgh.plots.sample import profile
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "models",
     "profile",
     "recurrent",
+    "removed",
     "sharing",
     "states",
     "staying",

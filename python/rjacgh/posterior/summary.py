@@ -36,7 +36,7 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
         **convergence(fit),
         **measured,
         "flags": as_cell(flags(fit, measured)),
-        **{key: notes.get(key) for key in (*sex.NOTES, "covariates", "covariate_sd")},
+        **{key: notes.get(key) for key in (*sex.NOTES, "reference", "covariates", "covariate_sd")},
         "purity": meaning.purity,
         "ploidy": settings.ploidy,
         "normal_ploidy": settings.normal_ploidy,

@@ -1,6 +1,6 @@
-"""All that happens to a value before sampling, in one order: mask, covariates, sex, alleles.
+"""All that happens to a value before sampling, in one order.
 
-Counts become ratios before that, in `counts`, since `rjacgh.read` returns ratios.
+That is: mask, expected depth, covariates, sex, alleles.
 """
 
 import logging
@@ -8,23 +8,30 @@ import logging
 import numpy as np
 import polars as pl
 
-from rjacgh._util.arrays import Codes, Mask
 from rjacgh.data.alleles import has_alleles, without_alleles
-from rjacgh.errors import InputError
-from rjacgh.prepare import chromosomes, covariates, sex
+from rjacgh.data.depths import SHARES
+from rjacgh.prepare import chromosomes, counts, covariates, sex
 from rjacgh.prepare.alleles.selection import with_alleles
 from rjacgh.prepare.exclude import excluded
-from rjacgh.prepare.mask import Reason, check_ratios, mask
-from rjacgh.prepare.sex_model import Copies
+from rjacgh.prepare.expected import NO_SOURCES, Sources, divide
+from rjacgh.prepare.mask import Reason, check_ratios, mask, require_usable
 from rjacgh.prepare.signal import Signal
 from rjacgh.settings import Settings
 
-__all__ = ["Copies", "Reason", "Signal", "prepare"]
+__all__ = ["NO_SOURCES", "Reason", "Signal", "Sources", "prepare"]
 
 log = logging.getLogger(__name__)
 
 #: That such values are not fitted is no surprise, so it is no warning.
-_EXPECTED = {"missing", "zero_weight", "absent_y", "pseudoautosomal", "excluded"}
+_EXPECTED = {
+    "missing",
+    "zero_weight",
+    "absent_y",
+    "pseudoautosomal",
+    "excluded",
+    "unreliable",
+    "pooled",
+}
 
 
 def prepare(
@@ -32,48 +39,52 @@ def prepare(
     settings: Settings,
     sites: pl.DataFrame | None = None,
     *,
-    against: Copies | None = None,
+    sources: Sources = NO_SOURCES,
 ) -> Signal:
-    """The signal of one sample's probes table, with its own alleles or those of ``sites``.
-
-    ``against`` gives the copies of X and Y that the values are ratios to, if they are known.
-    """
+    """The signal of one sample's probes table, with its own alleles or those of ``sites``."""
     genome = chromosomes.arrange(probes, settings)
     if sites is None and not has_alleles(genome.table):
-        return _of_values(genome, settings, against)
-    signal = _of_values(genome._replace(table=without_alleles(genome.table)), settings, against)
+        return _of_values(genome, settings, sources)
+    signal = _of_values(genome._replace(table=without_alleles(genome.table)), settings, sources)
     if sites is None:
         return with_alleles(signal, genome, settings, own=True)
     return with_alleles(signal, chromosomes.arrange(sites, settings), settings, own=False)
 
 
-def _of_values(genome: chromosomes.Genome, settings: Settings, against: Copies | None) -> Signal:
-    table, offsets = genome.table, genome.runs[0]
-    sample, given = table["sample"][0], table["log2"].to_numpy()
-    check_ratios(given, sample)
+def _of_values(genome: chromosomes.Genome, settings: Settings, sources: Sources) -> Signal:
+    table = counts.measured(genome.table, may_be_counts=any(sources))
+    table = sources.tracks.describe(table) if sources.tracks else table
+    genome, offsets, sample = genome._replace(table=table), genome.runs[0], table["sample"][0]
+    if "log2" in table:
+        check_ratios(table["log2"].to_numpy(), sample)
     reasons = mask(table, offsets, excluded(genome, settings))
-    usable = _usable(reasons, sample)
-    values, notes = covariates.adjust(given, table, offsets, usable & ~genome.on_y, settings)
+    require_usable(reasons == 0, table)
+    divided = None
+    if sources.reference or "log2" not in table:
+        divided = divide(genome, reasons, settings, sources)
+        table, values, reasons, notes = divided[:4]
+        genome, given = genome._replace(table=table), table["log2"].to_numpy()
+    else:
+        given, telling = table["log2"].to_numpy(), (reasons == 0) & ~genome.on_y
+        named = (*(SHARES if sources.tracks else ()), *settings.covariates)
+        values, notes = covariates.adjust(given, table, offsets, telling, named)
+    against = divided.copies if divided else None
     values, reasons, shared, found = sex.adjust(values, reasons, genome, settings, against)
-    _usable(reasons, sample)
+    if sources.reference and not sources.reference.knows_y and found.get("y_status") != "absent":
+        reasons[genome.on_y & (reasons == 0)] = Reason.UNRELIABLE
+        found = {key: note for key, note in found.items() if not key.startswith("y_")}
+    if divided:  # A pool is set aside as a whole.
+        reasons = np.where(reasons[divided.carriers], reasons[divided.carriers], reasons)
+    require_usable(reasons == 0, table)
     if values is not given and not np.array_equal(values, given, equal_nan=True):
         table = table.hstack([pl.Series("adjusted", values, nan_to_null=True)])
     signal = Signal.of(table, genome.runs, reasons, settings, notes | found, shared)
     if reasons.any():
-        counts = {reason: count for reason, count in signal.set_aside.items() if count}
+        found = {reason: count for reason, count in signal.set_aside.items() if count}
         log.log(
-            logging.INFO if counts.keys() <= _EXPECTED else logging.WARNING,
+            logging.INFO if found.keys() <= _EXPECTED else logging.WARNING,
             "sample %r: set aside %s of %s values (%s)",
-            *(sample, f"{sum(counts.values()):,}", f"{table.height:,}"),
-            ", ".join(f"{reason}: {count:,}" for reason, count in counts.items()),
+            *(sample, f"{sum(found.values()):,}", f"{table.height:,}"),
+            ", ".join(f"{reason}: {count:,}" for reason, count in found.items()),
         )
     return signal
-
-
-def _usable(reasons: Codes, sample: str) -> Mask:
-    if reasons.all():
-        raise InputError(
-            f"Sample {sample!r} has no usable value: in all {len(reasons):,} rows, log2 is "
-            "missing or infinite, the bin is empty or excluded, or the weight is 0."
-        )
-    return np.asarray(reasons == 0)

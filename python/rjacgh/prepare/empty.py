@@ -32,8 +32,8 @@ def uncovered(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask | None
     chrom = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     names = map(table["chrom"].item, offsets[:-1].tolist())
     is_vital = np.array([chromosome_key(name) not in _OF_ONE_SEX for name in names])
-    off_target = _off_target(table, end - start + 1)
-    for kind in (off_target, ~off_target):
+    off = off_target(table)
+    for kind in (off, ~off):
         rows = np.flatnonzero(kind & ~np.isnan(values))
         if not empty[rows].any() or empty[rows].all():
             continue
@@ -44,13 +44,15 @@ def uncovered(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask | None
     return empty
 
 
-def _off_target(table: pl.DataFrame, width: Ints) -> Mask:
+def off_target(table: pl.DataFrame) -> Mask:
+    """The bins between the targets of a panel, by a column, their names or their widths."""
     if "target" in table:
         return np.asarray(table["target"].to_numpy() == 0)
     if "probe" in table:
         named: Mask = np.isin(table["probe"].to_numpy(), ["Antitarget", "Background"])
         if named.any():
             return named
+    width = table["end"].to_numpy() - table["start"].to_numpy() + 1
     return np.asarray(width > _WIDER * np.quantile(width, 0.05))
 
 

@@ -39,6 +39,8 @@ class Reason(IntEnum):
     ABSENT_Y = 7
     PSEUDOAUTOSOMAL = 8
     EXCLUDED = 9
+    UNRELIABLE = 10
+    POOLED = 11
 
 
 def check_ratios(values: Floats, sample: str) -> None:
@@ -54,9 +56,18 @@ def check_ratios(values: Floats, sample: str) -> None:
             )
 
 
+def require_usable(usable: Mask, table: pl.DataFrame) -> None:
+    if not usable.any():
+        raise InputError(
+            f"Sample {table['sample'][0]!r} has no usable value: in all {table.height:,} rows, "
+            "the value is missing or infinite, the bin is empty, masked or excluded, or the "
+            "weight is 0."
+        )
+
+
 def mask(table: pl.DataFrame, offsets: Ints, excluded: Mask | None = None) -> Codes:
-    """The `Reason` of each row of a sample in genome order."""
-    values = table["log2"].to_numpy()
+    """The `Reason` of each row of a sample in genome order. Counts are judged again in pools."""
+    values = table["log2" if "log2" in table else "count"].to_numpy()
     reasons = np.zeros(len(values), np.uint8)
 
     def set_aside(reason: Reason, rows: Mask | None) -> None:
@@ -69,6 +80,9 @@ def mask(table: pl.DataFrame, offsets: Ints, excluded: Mask | None = None) -> Co
     set_aside(Reason.EXCLUDED, excluded)
     set_aside(Reason.MISSING, np.isnan(values))
     set_aside(Reason.ZERO_WEIGHT, table["weight"].to_numpy() == 0 if "weight" in table else None)
+    if "log2" not in table:
+        set_aside(Reason.DUPLICATE, _duplicates(values, table, offsets))
+        return reasons
     set_aside(Reason.UNCOVERED, uncovered(values, table, offsets))
     set_aside(Reason.DUPLICATE, _duplicates(values, table, offsets))
     set_aside(Reason.ZERO_FOR_MISSING, _zeros_for_missing(values))

@@ -20,7 +20,13 @@ Notes = dict[str, Any]
 #: A longer run of probes without values is evidence of nothing, and gets no results.
 MAX_MISSING_RUN = 50
 #: These values are set aside where their neighbours were measured, so they leave no such run.
-_AMID_VALUES = (Reason.NONE, Reason.DUPLICATE, Reason.ZERO_FOR_MISSING, Reason.SPLIT_BIN)
+_AMID_VALUES = (
+    Reason.NONE,
+    Reason.DUPLICATE,
+    Reason.ZERO_FOR_MISSING,
+    Reason.SPLIT_BIN,
+    Reason.POOLED,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -7,19 +7,19 @@ measured: ``log2`` holds ratios, and ``count`` read counts or depths.
 import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from rjacgh._util.checks import choice
-from rjacgh.data import cells, probes
+from rjacgh.data import cells, depths, probes
 from rjacgh.data import columns as names
 from rjacgh.data.alleles import without_alleles
-from rjacgh.data.samples import find_columns, is_derived
+from rjacgh.data.samples import find_columns, in_parts, is_derived
 from rjacgh.data.sentinels import without_codes
 from rjacgh.errors import InputError, listed
-from rjacgh.readers import files, placing, scales, text
+from rjacgh.readers import coverage, files, placing, scales, text
 from rjacgh.readers.alleles import sites
 from rjacgh.readers.files import Source
 from rjacgh.readers.formats import FORMATS, Format, recognise
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 #: What programs add to a sample's name to make a file's.
 _SUFFIXES = re.compile(
     r"(?i)(\.denoisedCR|\.standardizedCR|\.correctedDepth|\.cna|(\.bam)?_ratio|_segMNT"
-    r"|\.cobalt\.ratio)?"
+    r"|\.cobalt\.ratio|\.regions|[._-](anti)?target(coverage)?(?=\.cnn$))?"
     r"\.[a-z]\w{0,7}$"
 )
 
@@ -47,6 +47,8 @@ class _Options:
     columns: Mapping[str, str]
     covariates: Sequence[str]
     alleles: bool
+    #: Is given all but the last samples of a large wide table, a few at a time.
+    spill: Callable[[pl.DataFrame], None] | None
 
 
 def read(
@@ -63,6 +65,7 @@ def read(
     alleles: bool = True,
     table: str | None = None,
     encoding: str | None = None,
+    _spill: Callable[[pl.DataFrame], None] | None = None,
 ) -> pl.DataFrame:
     """Read a file of probes, bins or SNPs. What is dropped or rescaled is logged as a warning.
 
@@ -73,7 +76,8 @@ def read(
     format
         One of `FORMATS`. By default it is recognised from the content.
     scale
-        "log2", "log10", "ln", "linear" or "copies", where the format does not settle it.
+        "log2", "log10", "ln", "linear", "copies", "counts" or "log2_counts", where the format does
+        not settle it.
     unit
         Of the positions: "bp", "kb" or "Mb".
     normal
@@ -100,23 +104,25 @@ def read(
         ``sample chrom start end log2``, then any of ``probe weight gc`` and the covariates,
         then any alleles. A file of one sample's SNPs has no ``log2``, and serves as ``alleles=``.
         Coordinates are 1-based and closed, and rows are in the file's order.
-        `rjacgh.readers.read` leaves counts as they are, in ``count`` and ``normal_count``.
+        Counts and depths are in ``count``. They have ``log2`` too only if there is a normal, and
+        not from `rjacgh.readers.read`.
     """
     given = {choice("A key of columns", r, names.NAMES): c for r, c in (columns or {}).items()}
     format = None if format is None else choice("format", format, FORMATS)
     scale = None if scale is None else choice("scale", scale, SCALES)
-    if normal is not None and scale not in (None, "counts"):
+    if normal is not None and scale not in (None, "counts", "log2_counts"):
         raise InputError(f"normal= divides read counts, so it cannot go with scale={scale!r}.")
     if not isinstance(alleles, bool):
         raise InputError("read takes alleles=True or False. Give a file of alleles to fit.")
     options = _Options(
         format,
-        scale if normal is None else "counts",
+        scale if normal is None else scale or "counts",
         unit,
         None if positions is None else files.largest(files.open_tables(positions, header=True)),
         given,
         [covariates] if isinstance(covariates, str) else covariates,
         alleles,
+        _spill,
     )
     labels = [given[role] for role in names.LABEL_ROLES if role in given]
 
@@ -125,6 +131,12 @@ def read(
         return files.open_tables(
             path, table=table, labels=labels, header=header, encoding=encoding, vcf=vcf
         )
+
+    def whole(path: Source, tables: list[Table]) -> pl.DataFrame:
+        result = _read_all(tables, options)
+        if antitarget := coverage.antitarget_of(path):
+            return pl.concat([result, _read_all(opened(antitarget, None), options)], how="diagonal")
+        return result
 
     found = opened(path, table, vcf=True)
     first = files.largest(found)
@@ -137,13 +149,13 @@ def read(
             )
         result, normal = result if alleles else without_alleles(result), None
     else:
-        result, first = _read_all(found, options), found[0]
+        result, first = whole(path, found), found[0]
     if normal is not None:
         is_normal = result["sample"] == os.fspath(normal)
         if is_normal.any() and not is_normal.all():
             result, reference = result.filter(~is_normal), result.filter(is_normal)
         else:
-            reference = _read_all(opened(normal, None), options)
+            reference = whole(normal, opened(normal, None))
     with replace(first, lines=None).locating_errors():
         if normal is not None:
             result = scales.with_normal(result, reference)
@@ -228,31 +240,42 @@ def _read_one(table: Table, name: str, options: _Options) -> pl.DataFrame:
         scale = options.scale or scales.settle(table, values, form.scale)
         for column in values if options.scale else ():
             scales.check_stated(table.frame[column], scale)
-        result = probes.assemble(
-            table.frame,
-            roles,
-            samples,
-            options.covariates,
-            name or table.file,
-            table.source,
-            options.alleles,
-        )
-        text.check_decoded(probes.distinct(result["sample"]) if "sample" in roles else samples)
-        if options.unit is None and placing.look_like_kilobases(result["chrom"], result["end"]):
-            raise InputError(
-                "its positions end where human chromosomes do in kb, not in base pairs. State "
-                "the unit with unit='kb' or unit='bp' (--unit)."
+
+    def stacked(samples: dict[str, str]) -> pl.DataFrame:
+        with table.locating_errors():
+            result = probes.assemble(
+                table.frame,
+                roles,
+                samples,
+                options.covariates,
+                name or table.file,
+                table.source,
+                options.alleles,
             )
-        if zero_based:
-            start, end = result["start"] + 1, result["end"]
-            result = result.with_columns(start, end.zip_with(end >= start, start))
-        if options.format != "table":
-            result = placing.nuclear(result, table.source, is_plain=form is FORMATS["table"])
-        if scale != "counts":
-            result = without_codes(result, table.source)
-        shifted = ", with 0-based starts" if zero_based else ""
-        log.info("%s: %d values, read as %s%s", table.source, result.height, form.title, shifted)
-        return scales.convert(result, scale, table.source)
+            text.check_decoded(probes.distinct(result["sample"]) if "sample" in roles else samples)
+            if options.unit is None and placing.look_like_kilobases(result["chrom"], result["end"]):
+                raise InputError(
+                    "its positions end where human chromosomes do in kb, not in base pairs. State "
+                    "the unit with unit='kb' or unit='bp' (--unit)."
+                )
+            if zero_based:
+                start, end = result["start"] + 1, result["end"]
+                result = result.with_columns(start, end.zip_with(end >= start, start))
+            if options.format != "table":
+                result = placing.nuclear(result, table.source, is_plain=form is FORMATS["table"])
+            if scale != "counts":
+                result = without_codes(result, table.source)
+            shifted = ", with 0-based starts" if zero_based else ""
+            log.info(
+                "%s: %d values, read as %s%s", table.source, result.height, form.title, shifted
+            )
+            return scales.convert(result, scale, table.source)
+
+    if options.spill:
+        *early, samples = in_parts(samples, table.frame.height)
+        for part in early:
+            options.spill(stacked(part))
+    return stacked(samples)
 
 
 def _arrange(
@@ -273,6 +296,7 @@ def _arrange(
         table = placing.with_positions(table, probe, options.positions)
     roles, samples = find_columns(table.frame, given, options.covariates)
     used = {*roles.values(), *samples.values(), *options.covariates}
+    used |= set(depths.descriptions(table.frame).values())
     unused = [name for name in table.frame.columns if name not in used]
     if form is FORMATS["table"] and "sample" not in roles and "log2" not in given:
         _report_unused(table, unused)

@@ -12,7 +12,7 @@ from rjacgh.data import cells, columns
 from rjacgh.data.genome import chromosome_key
 from rjacgh.data.probes import EMPTY_BIN, distinct
 from rjacgh.errors import InputError
-from rjacgh.readers import placing, wig
+from rjacgh.readers import coverage, placing, wig
 from rjacgh.readers.alleles import bins
 from rjacgh.readers.alleles.formats import READ_GROUP
 from rjacgh.readers.table import Table
@@ -201,10 +201,20 @@ FORMATS = {
     ),
     "cnn": Format(
         "CNVkit coverage",
-        lambda t: t.ends(".cnn") and t.has("depth"),
+        lambda t: t.ends(".cnn") and (t.has("depth") or t.has("log2")),
         {"log2": ("depth",), "probe": ("gene",)},
         "counts",
         _always,
+        coverage.cnn,
+    ),
+    "mosdepth": Format(
+        "mosdepth regions",
+        lambda t: t.ends(".regions.bed") and not t.has_header,
+        scale="counts",
+        zero_based=_always,
+        prepare=lambda t: _named("chrom", "start", "end", *["probe"][: t.frame.width > 4], "depth")(
+            t
+        ),
     ),
     "cnvkit": Format(
         "CNVkit bins",

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Floats
-from rjacgh.data import cells, columns
+from rjacgh.data import cells, columns, depths
 from rjacgh.data.genome import matching_keys
 from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, are_counts, distinct, log2_of
 from rjacgh.data.sentinels import codes_in
@@ -25,6 +25,7 @@ SCALES = {
     "linear": "linear ratios, where 1 is normal",
     "copies": "copy numbers, where 2 is normal",
     "counts": "read counts or depths",
+    "log2_counts": "the log2 of read counts or depths",
 }
 _LOG_FACTORS = {"log10": math.log2(10), "ln": math.log2(math.e)}
 _NORMAL_LEVELS = {"linear": 1, "copies": 2}
@@ -33,8 +34,8 @@ _ENOUGH = 20
 #: No sample's median is this many times the normal level, or this small a part of it.
 _FARTHEST = 5
 _ASK = (
-    "State the scale with scale= (--scale): 'log2', 'log10', 'ln', 'linear' (1 is normal) or "
-    "'copies' (2 is normal)."
+    "State the scale with scale= (--scale): 'log2', 'log10', 'ln', 'linear' (1 is normal), "
+    "'copies' (2 is normal), 'counts' or 'log2_counts'."
 )
 
 
@@ -44,10 +45,18 @@ def settle(table: Table, names: Collection[str], rule: str | None) -> str:
         return rule
     if rule == "ask":
         raise InputError(f"GEO leaves the scale to the submitter. {_ASK}{geo_notes(table)}")
-    found = {_scale_of(table.frame[name], rule) for name in names} - {None}
+    found = {scale: name for name in names if (scale := _scale_of(table.frame[name], rule))}
+    if found.keys() == {"counts", "log2_counts"} and all(
+        not (table.frame[name] < 0).any() for name in names
+    ):
+        return "counts"  # Those of a shallow sample look like logs.
     if len(found) > 1:
-        raise InputError(f"its columns seem to be on different scales. {_ASK}")
-    return next(iter(found), None) or "log2"
+        said = " and ".join(f"'{name}' {SCALES[scale]}" for scale, name in found.items())
+        raise InputError(
+            f"its columns seem to be on different scales: {said}. Remove those that are not "
+            f"samples. {_ASK}"
+        )
+    return next(iter(found), "log2")
 
 
 def geo_notes(table: Table) -> str:
@@ -70,7 +79,7 @@ def _typical(column: pl.Series) -> Floats:
 
 def check_stated(column: pl.Series, scale: str) -> None:
     """Refuse counts and intensities, whichever scale of ratios the user has stated for them."""
-    if scale == "counts" or len(values := _typical(column)) < _ENOUGH:
+    if scale.endswith("counts") or len(values := _typical(column)) < _ENOUGH:
         return
     median, is_whole = float(np.median(values)), bool((values == values.round()).all())
     if scale in _NORMAL_LEVELS:
@@ -88,6 +97,8 @@ def check_stated(column: pl.Series, scale: str) -> None:
 def _scale_of(column: pl.Series, rule: str | None) -> str | None:
     if named := re.search(r"log[ _]?10|(?<![a-z])ln[ ._]?ratio", column.name.lower()):
         return "log10" if named[0].startswith("log") else "ln"
+    if depths.says_count(column.name):
+        return "counts"
     if not len(values := _typical(column)):
         return None
     median, negative = float(np.median(values)), float(np.mean(values < 0))
@@ -103,20 +114,30 @@ def _scale_of(column: pl.Series, rule: str | None) -> str | None:
         return "log2"
     if rule == "igv" and negative == 0 and 1.5 < median < 6:
         return "copies"
-    found = f"column '{column.name}' has median {median:.4g} and next to no negative values"
-    if median > 3 or ((values == values.round()).all() and values.max() > 20):
-        raise InputError(
-            f"{found}, so it holds counts or intensities, not log2 ratios. {NOT_RATIOS} Otherwise, "
-            f"remove the column if it is not a sample. {_ASK}"
-        )
-    raise InputError(f"{found}, so it does not look like log2 ratios. {_ASK}")
+    if median > depths.LEAST_LOG_DEPTH:
+        is_log = columns.says_log2(column.name) and median <= depths.MOST_LOG
+        if is_log or negative or depths.scale_of(column.to_numpy()) == "log2":
+            return "log2_counts"
+    # Copy numbers that were called are whole too, but come in runs.
+    is_noisy = 2 * np.count_nonzero(np.diff(column.head(5000).to_numpy())) > min(len(column), 5000)
+    if median > depths.LEAST_LOG_DEPTH or (
+        depths.is_whole(values) and (values.max() > 20 or (is_noisy and len(values) >= _ENOUGH))
+    ):
+        return "counts"
+    raise InputError(
+        f"column '{column.name}' has median {median:.4g} and next to no negative values, so it "
+        f"does not look like log2 ratios. {_ASK}"
+    )
 
 
 def convert(probes: pl.DataFrame, scale: str, source: str) -> pl.DataFrame:
     """Turn values on ``scale`` into ``count``, or else ``log2``. A negative ratio is missing."""
     if scale == "log2":
         return probes
-    if scale == "counts":
+    if scale == "log2_counts":
+        log.warning("%s: took the values for %s", source, SCALES[scale])
+        probes = probes.with_columns(from_log2(probes["log2"]))
+    if scale.endswith("counts"):
         if "count" in probes.columns:
             raise InputError("'count' cannot be a covariate of counts; give it another name.")
         return probes.rename({"log2": "count"})
@@ -135,6 +156,11 @@ def convert(probes: pl.DataFrame, scale: str, source: str) -> pl.DataFrame:
     log.warning("%s: converted to log2 from %s%s", source, SCALES[scale], notes)
     log2[np.isinf(log2)] = np.nan
     return probes.with_columns(pl.Series("log2", log2, nan_to_null=True))
+
+
+def from_log2(logs: pl.Series) -> pl.Series:
+    """Counts or depths, of which that of an empty bin is 0."""
+    return (2.0**logs * (logs > EMPTY_BIN)).alias(logs.name)
 
 
 def with_normal(tumours: pl.DataFrame, normal: pl.DataFrame) -> pl.DataFrame:

@@ -22,7 +22,7 @@ _FIRST_COLUMNS = [
     ("end", pl.Int64()),
     ("log2", pl.Float64()),
 ]
-_TEXT_NOTES = ("sex_evidence", "x_status", "y_status", "covariates")
+_TEXT_NOTES = ("sex_evidence", "x_status", "y_status", "covariates", "reference")
 _NUMBER_NOTES = ("x_shift", "p_female", "covariate_sd")
 _LEAST_DRAWS = 4
 #: Squares and sums of smaller numbers stay finite.

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 
 mod cohort;
 mod convert;
+mod depth;
 mod paper;
 mod queries;
 mod robust;
@@ -17,6 +18,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     sampling::register(module)?;
     scale::register(module)?;
+    depth::register(module)?;
     summaries::register(module)?;
     robust::register(module)?;
     paper::register(module)?;

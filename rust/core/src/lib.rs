@@ -6,6 +6,7 @@
 
 pub mod cohort;
 pub mod data;
+pub mod depth;
 pub mod error;
 pub mod mcmc;
 pub mod models;
