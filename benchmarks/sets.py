@@ -46,6 +46,16 @@ def spiked(seed: int, count: int, repeats: int = 1) -> pl.DataFrame:
     return _named(pl.concat(recipe.profile(seed, number, repeats) for number in range(count)))
 
 
+def wavy(noise: str, seed: int, count: int, events: int = 25) -> pl.DataFrame:
+    recipe = script("wavy")
+    return _named(pl.concat(recipe.profile(noise, seed, number, events) for number in range(count)))
+
+
+def regime(name: str, seed: int, count: int) -> pl.DataFrame:
+    recipe = script("regimes")
+    return _named(pl.concat(recipe.profile(name, seed, number) for number in range(count)))
+
+
 def snijders() -> pl.DataFrame:
     return _named(pl.read_csv(SHARED / "bench/snijders.tsv.gz", separator="\t"))
 

@@ -41,7 +41,8 @@ def replayed(array, labels):
         draws=SimpleNamespace(
             run_offsets=np.arange(0, len(gain) + 1, len(POS), dtype=np.uint64),
             run_ends=np.tile(np.arange(1, len(POS) + 1, dtype=np.uint32), len(draws)),
-            run_states=np.arange(len(gain), dtype=np.uint32),
+            run_states=(states := np.arange(len(gain), dtype=np.uint32)),
+            run_rows=states,
         ),
     )
 

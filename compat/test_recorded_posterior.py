@@ -29,7 +29,9 @@ def tail_shares(means, variances, y, settings):
         state_offsets=np.array([0, len(means)], np.uint32),
         levels=np.atleast_1d(means),
         sds=np.sqrt(variances),
-        min_shift=None,
+        run_rows=np.zeros(1, np.uint32),
+        run_levels=None,
+        thresholds=None,
     )
     found = interpret(model_of(as_measured(to_probes(y), settings), settings), draw)
     return np.column_stack([found.loss, 1 - found.loss - found.gain, found.gain])
@@ -68,6 +70,7 @@ def test_smoothed_means(case):
             run_offsets=np.arange(0, count * n + 1, n, dtype=np.uint64),
             run_ends=np.tile(np.arange(1, n + 1, dtype=np.uint32), count),
             run_states=states.ravel().astype(np.uint32),
+            run_rows=states.ravel().astype(np.uint32),
         )
         weight = case["k_counts"][at_k["k"] - 1] / sum(case["k_counts"])
         smoothed += weight * _core.average(paths, np.array(at_k["mu_mean"], float), 0, count)

@@ -124,10 +124,24 @@ def test_the_default_likelihood_sums_over_paths():
     densities = np.exp(-0.5 * ((y[:, None] - model.means) / model.sds) ** 2)
     densities /= model.sds * np.sqrt(2 * np.pi)
     steps = model.transition_matrix(gaps)
-    total = sum(
-        model.shares[path[0]]
+    weights = {
+        path: model.shares[path[0]]
         * densities[range(5), path].prod()
         * steps[range(4), path[:-1], path[1:]].prod()
         for path in itertools.product(range(3), repeat=5)
-    )
-    assert model.log_likelihood(y, gaps) == pytest.approx(np.log(total), abs=1e-4)
+    }
+    assert model.log_likelihood(y, gaps) == pytest.approx(np.log(sum(weights.values())), abs=1e-12)
+    assert tuple(model.viterbi(y, gaps)) == max(weights, key=weights.get)
+
+
+def test_the_default_likelihood_is_highest_at_the_parameters_that_made_the_values():
+    given = ROBUST | {"rate": 0.02, "correlation": 0.6, "reach": 2, "outlier_rate": 0.05}
+    table = hmm.RobustModel(**given).simulate(20_000)
+    best = hmm.RobustModel(**given).log_likelihood(table["log2"])
+    for name in ("rate", "correlation", "outlier_rate"):
+        for factor in (0.7, 1.4):
+            other = hmm.RobustModel(**given | {name: factor * given[name]})
+            assert other.log_likelihood(table["log2"]) < best
+    assert (
+        hmm.RobustModel(**given).viterbi(table["log2"]) == table["state"].to_numpy()
+    ).mean() > 0.95

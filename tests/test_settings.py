@@ -19,7 +19,11 @@ APPLIES = [
 ]
 
 
-@pytest.mark.parametrize(("options", "models"), APPLIES, ids=str)
+@pytest.mark.parametrize(
+    ("options", "models"),
+    APPLIES,
+    ids=lambda given: str(given if isinstance(given, dict) else sorted(given)),
+)
 def test_an_option_of_another_model_is_refused(options, models):
     for model in models:
         assert Settings(model=model, **options) != Settings(model=model)

@@ -108,7 +108,9 @@ class PaperModel:
 
 
 class RobustModel:
-    """The default model. Its distances are in any unit, such as bases.
+    """The default model's states, transitions and outliers, without its waves and focal events.
+
+    Its distances are in any unit, such as bases.
 
     Parameters
     ----------
@@ -156,11 +158,20 @@ class RobustModel:
         chrom: ArrayLike | None = None,
         weight: ArrayLike | None = None,
     ) -> float:
-        """ln p(y) as the sampler computes it: in single precision, with distances in classes.
-
-        Arguments are as in `PaperModel.log_likelihood`, but distances are 1 by default.
-        """
+        """ln p(y). Arguments are as in `PaperModel.log_likelihood`; distances are 1 by default."""
         return _core.robust_log_likelihood(_probes(y, distances, chrom, weight, 1, _HUGE), self)
+
+    def viterbi(
+        self,
+        y: ArrayLike,
+        distances: ArrayLike | None = None,
+        *,
+        chrom: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
+    ) -> Ints:
+        """Each probe's state on the likeliest course of states, redraws and outliers."""
+        probes = _probes(y, distances, chrom, weight, 1, _HUGE)
+        return _core.robust_viterbi(probes, self).astype(np.int64)
 
     def simulate(
         self, n: int, distances: ArrayLike | None = None, *, first: int | None = None, seed: int = 1
@@ -210,7 +221,7 @@ def state_probabilities(
     for state, own in enumerate(rows.T, 1):
         chosen = np.zeros(len(draws.levels))
         chosen[own] = 1
-        visits = draws.average(chosen)[probes] * draws.n_draws
+        visits = draws.average(draws.by_row(chosen))[probes] * draws.n_draws
         columns[f"state_{state}"] = visits.round() / len(rows)
     places = fit.table.select("chrom", "start", "end").filter(pl.Series(signal.rows))
     return places[probes].with_columns(**columns)

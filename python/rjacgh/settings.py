@@ -64,7 +64,8 @@ class Priors:
     max_correlation
         The upper limit of the noise's correlation φ (``"robust"``).
     redraws
-        The prior mean number of redraws along the genome (``"robust"``).
+        The prior mean number of redraws along the genome, and their bound under waves
+        (``"robust"``).
     max_variance
         The cap on variances (``"paper"`` and ``"cran"``).
     """
@@ -114,8 +115,8 @@ class Settings:
     exclude
         Regions to leave out, such as a blacklist: a BED file, or any form that `regions` takes.
     min_shift
-        A loss or gain lies further than this from the baseline, in log2. By default 0.15, and as
-        low as 0.06 for an impure sample without waves. Not for `cran`.
+        A loss or gain lies further than this from the baseline, in log2. By default it follows
+        the waves, from 0.05 to 0.2, and is 0.15 for `paper`. Not for `cran`.
     baseline
         The log2 ratio that counts as normal. By default it is inferred. Not for `cran`.
     relative

@@ -44,7 +44,7 @@ def test_the_band_is_the_middle_of_the_draws(fit):
     paths = []
     for first, last in zip(draws.run_offsets[:-1], draws.run_offsets[1:], strict=True):
         lengths = np.diff(draws.run_ends[first:last].astype(int), prepend=0)
-        paths.append(np.repeat(draws.levels[draws.run_states[first:last]], lengths)[probes])
+        paths.append(np.repeat(draws.run_levels[first:last], lengths)[probes])
     low, high = _level_band(draws, probes)
     # 95% of 300 or more draws, within four standard errors.
     assert ((low <= paths) & (paths <= high)).mean(axis=0) == pytest.approx(0.95, abs=0.05)

@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import polars as pl
 import pytest
@@ -40,37 +38,17 @@ def test_every_interval_agrees_with_the_expanded_paths(fit_of):
         assert {name: row[name] for name in expected} == pytest.approx(expected)
 
 
-def test_a_real_fit_agrees_with_enumeration_of_all_paths():
-    """Given each draw's parameters, sum over every path of a tiny input."""
+def test_a_real_fit_agrees_with_its_paths_laid_out_in_full():
     values = np.array([0.0, -0.1, 0.25, 0.5, 0.3, -0.35])
-    priors = {
-        "max_correlation": 0,
-        "outlier_odds": 1e9,
-        "noise_sd": 0.15,
-        "redraws": 2,
-        "level_sd": 0.4,
-    }
-    fit = rjacgh.fit(
-        values, pos=100 * np.arange(1, 7), k_max=3, priors=priors, baseline=0, draws=1000
-    )
+    priors = {"noise_sd": 0.15, "redraws": 2, "level_sd": 0.4}
+    fit = rjacgh.fit(values, pos=100 * np.arange(1, 7), priors=priors, baseline=0, min_shift=0.15)
     draws, spans = fit.draws, [(0, 1), (2, 4), (3, 3), (1, 5)]
-    exact = np.zeros((len(spans), 4))
-    grids = {k: np.array(list(itertools.product(range(k), repeat=6))) for k in (1, 2, 3)}
-    states = itertools.starmap(slice, itertools.pairwise(draws.state_offsets))
-    for own, rate in zip(states, draws.trace("rate")[:, 0], strict=True):
-        levels, sds, pi = draws.levels[own], draws.sds[own], draws.transition[own]
-        paths, stay = grids[len(pi)], np.exp(-100 * rate)
-        moves = (1 - stay) * pi[paths[:, 1:]] + stay * (np.diff(paths) == 0)
-        emissions = np.exp(-0.5 * ((values - levels[paths]) / sds[paths]) ** 2) / sds[paths]
-        weights = pi[paths[:, 0]] * moves.prod(axis=1) * emissions.prod(axis=1)
-        exact += [
-            statements(levels[paths[:, a : b + 1]]) @ weights / weights.sum() for a, b in spans
-        ]
-    exact /= draws.n_draws
+    lengths = (np.diff(draws.run_ends.astype(int), prepend=0) - 1) % 6 + 1
+    paths = np.repeat(draws.run_levels, lengths).reshape(draws.n_draws, 6)
+    exact = np.array([statements(paths[:, a : b + 1]).mean(axis=1) for a, b in spans])
     found = fit.regions([("1", 100 * a + 100, 100 * b + 100) for a, b in spans])
     assert ((exact > 0.1) & (exact < 0.9)).sum() >= 6
-    errors = np.sqrt(exact * (1 - exact) * 2 / draws.n_draws) + 1e-3
-    assert (np.abs(found.select(JOINT).to_numpy() - exact) < 4 * errors).all()
+    assert found.select(JOINT).to_numpy() == pytest.approx(exact)
 
 
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 3), (0, 4), (3, 3), (None, 3), (0, None)])

@@ -34,12 +34,43 @@ def test_waves_split_nothing():
     assert rjacgh.fit(y, chrom=CHROM).segments().height == 15
 
 
-def test_a_segment_has_the_mean_of_its_own_probes(fit):
-    y = profile()
-    for segment in fit.segments().iter_rows(named=True):
+def test_a_segment_says_what_regions_says_and_follows_its_probes(fit):
+    y, segments = profile(), fit.segments()
+    regions = fit.regions(segments.select("chrom", "start", "end"))
+    same = ["call", "event", "mean", "mean_low", "mean_high", "n_probes"]
+    assert regions.select(same).equals(segments.select(same))
+    for segment in segments.iter_rows(named=True):
         own = y[segment["start"] - 1 : segment["end"]]
-        assert segment["n_probes"] == len(own)
-        assert segment["mean"] == pytest.approx(own.mean(), abs=0.003)
+        assert segment["mean_low"] - 0.01 < own.mean() < segment["mean_high"] + 0.01
+
+
+def test_an_amplicon_within_a_gain_is_a_segment():
+    y = np.random.default_rng(0).normal(0, 0.1, 3000) + 0.4 * (CHROM[0] == CHROM)
+    y[100:102] += 2.9
+    rows = rjacgh.fit(y, chrom=CHROM).segments().filter(call="gain")
+    assert rows["n_probes"].to_list()[:2] == [100, 2]
+    assert rows["event"].to_list() == [None, "amplification", None]
+    assert rows["mean"][1] > 2.8
+
+
+@pytest.mark.parametrize("rows_kept", [True, False])
+def test_a_segment_stops_at_a_long_stretch_without_evidence(rows_kept):
+    start = np.arange(600) * 100_000 + 1
+    y = np.random.default_rng(0).normal(-0.5, 0.1, 600)
+    y[200:400] = np.nan
+    kept = ~np.isnan(y) | rows_kept
+    segments = rjacgh.fit(y[kept], start=start[kept], end=start[kept] + 99_999).segments()
+    assert segments.select("start", "end").rows() == [(1, 20_000_000), (40_000_001, 60_000_000)]
+
+
+@pytest.mark.parametrize("purity", [0.2, 0.5, 1])
+def test_call_and_copy_number_agree(purity):
+    shifts = np.repeat([0, 0.1, 0, 0.15, 0, -0.2, 0.3, 0, -0.45, 0, 0.6, 0, 0, 0, 0], 200)
+    y = shifts + np.random.default_rng(0).normal(0, 0.1, 3000)
+    rows = rjacgh.fit(y, chrom=np.arange(3000) // 200 + 1, purity=purity).segments()
+    signs = rows["call"].replace_strict({"loss": -1, "normal": 0, "gain": 1})
+    assert (rows["copy_number"] - 2).sign().to_list() == signs.to_list()
+    assert set(signs) == {-1, 0, 1}
 
 
 def test_credible_intervals_cover_the_true_level():

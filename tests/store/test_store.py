@@ -84,19 +84,19 @@ def test_other_programs_open_it(tmp_path):
 
 def test_a_further_array_takes_one_line(path, monkeypatch):
     @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
-    class Wavy(Draws):
-        wave: np.ndarray | None = stored(np.float32, "probe", optional=True)
+    class Further(Draws):
+        extra: np.ndarray | None = stored(np.float32, "probe", optional=True)
 
-    monkeypatch.setitem(store._RECORDS, "draws", Wavy)
+    monkeypatch.setitem(store._RECORDS, "draws", Further)
     fit = rjacgh.load(path)
-    assert fit.draws.wave is None
+    assert fit.draws.extra is None
 
-    def saved(wave):
-        dataclasses.replace(fit, draws=dataclasses.replace(fit.draws, wave=wave)).save(path)
+    def saved(extra):
+        dataclasses.replace(fit, draws=dataclasses.replace(fit.draws, extra=extra)).save(path)
         return rjacgh.load(path)
 
-    assert np.array_equal(saved(fit.draws.outliers + 1).draws.wave, fit.draws.outliers + 1)
-    with pytest.raises(InputError, match="'wave' has the wrong length"):
+    assert np.array_equal(saved(fit.draws.outliers + 1).draws.extra, fit.draws.outliers + 1)
+    with pytest.raises(InputError, match="'extra' has the wrong length"):
         saved(fit.draws.outliers[1:])
 
 

@@ -55,7 +55,7 @@ def region_values(
     for column, fit in enumerate(of_one_build(fits.values())):
         first, after = _probes_of(fit, by_key, regions.height)
         edges, where = np.unique([first, after], return_inverse=True)
-        per_state = _per_state(fit, value)
+        per_state = _per_row(fit, value)
         chosen = np.linspace(0, fit.draws.n_draws - 1, draws).astype(np.uint32)
         by_draw = _core.sums_before(fit.draws, per_state, chosen, edges.astype(np.uint32))
         mean = np.append(0, fit.draws.average(per_state).cumsum())[edges]
@@ -89,10 +89,10 @@ def matrix(fits: Mapping[str, Fit], regions: pl.DataFrame, value: str) -> pl.Dat
     return pl.DataFrame(columns)
 
 
-def _per_state(fit: Fit, value: str) -> Floats:
+def _per_row(fit: Fit, value: str) -> Floats:
     loss, gain = fit.interpretation.loss, fit.interpretation.gain
     if value == "shift":
-        return fit.draws.levels - fit.interpretation.baseline
+        return fit.draws.row_levels - fit.interpretation.baseline
     return {"call": gain - loss, "p_gain": gain, "p_loss": loss}[value]
 
 

@@ -87,7 +87,7 @@ def layers_of(grid: Grid, fits: Iterable[Fit], focal: float) -> dict[tuple[str, 
         covered[loci + 1] = True
         blocks = np.flatnonzero(covered[1:] != covered[:-1]).astype(np.uint32)
         where = slice(*blocks) if len(blocks) == 2 else loci
-        amplitude = np.minimum(abs(draws.levels - meaning.baseline) / MAX_AMPLITUDE, 1)
+        amplitude = np.minimum(abs(draws.row_levels - meaning.baseline) / MAX_AMPLITUDE, 1)
         for alteration in ALTERATIONS:
             altered = getattr(meaning, alteration)
             score = altered * amplitude

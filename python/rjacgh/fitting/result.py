@@ -27,7 +27,7 @@ class Fit(Posterior, Described):
     """The posterior of one sample. It is immutable, and made by `fit` or `load`.
 
     Tables are polars frames with 1-based, closed coordinates. Every probability is conditional
-    on the model, the baseline and the threshold ``min_shift``.
+    on the model, and on the rules for the baseline and the threshold ``min_shift``.
     """
 
     @property
@@ -51,7 +51,8 @@ class Fit(Posterior, Described):
     def segments(self) -> pl.DataFrame:
         """Segments that cover every probe with evidence, neutral stretches included.
 
-        ``mean`` is that of the segment's own probes, with a 95% credible interval. The
+        A segment ends at a change of call, at a likely breakpoint, and where evidence stops.
+        ``mean`` and its 95% credible interval are those that `regions` gives for it. The
         probabilities are means over its probes; `regions` gives that of the segment as a whole.
         ``event`` marks amplifications and deep deletions. Given ``purity``, ``p_cn0`` to ``p_cn8``
         are the posterior of the copy number, the last for 8 or more.

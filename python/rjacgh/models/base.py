@@ -38,8 +38,6 @@ class Model(ABC):
     SCALARS: ClassVar[tuple[str, ...]] = ("log_likelihood", "sigma")
     #: A draw has k to this power of transition parameters.
     TRANSITION_POWER: ClassVar[int]
-    #: The default threshold, unless it follows the draws.
-    min_shift: ClassVar[float | None] = None
 
     signal: Signal
     settings: Settings

@@ -1,6 +1,7 @@
 """The sampler's output, as read-only arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,14 +19,18 @@ class Draws(Record):
     Probes are numbered as in the fit's `Signal`. A *part* has parameters of its own: the genome,
     or with ``scope="chromosome"`` each chromosome. Every state of every draw and part is one row
     of the state table (``levels``, ``sds``), in order of level within its draw and part.
+
+    In the default model each run also has a level of its own, and is labelled by that. The *rows*
+    are the states, followed by such runs.
     """
 
     #: Where each draw's runs begin, then their number.
     run_offsets: NDArray[np.uint64] = stored(np.uint64)
-    #: The probe after each run. Runs end where the state changes or a chromosome ends.
+    #: The probe after each run. Runs end where the level changes or a chromosome ends.
     run_ends: Indices = stored(np.uint32, "run")
-    #: Each run's row in the state table.
+    #: Each run's state; for a focal event, the nearest one.
     run_states: Indices = stored(np.uint32, "run")
+    run_levels: NDArray[np.float32] | None = stored(np.float32, "run", optional=True)
     #: Where the states of each draw and part begin (part varies fastest), then their number.
     state_offsets: Indices = stored(np.uint32)
     levels: Floats = stored(np.float64, "state")
@@ -36,6 +41,10 @@ class Draws(Record):
     scalars: Floats = stored(np.float64)
     #: Each probe's outlier probability.
     outliers: NDArray[np.float32] = stored(np.float32, "probe")
+    #: The posterior mean of the waves at each probe.
+    wave: NDArray[np.float32] | None = stored(np.float32, "probe", optional=True)
+    #: By draw and part, the default threshold for calls.
+    thresholds: Floats | None = stored(np.float64, "part", optional=True)
     scalar_names: list[str]
     n_chains: int
     #: For each part, the sweeps that each chain made, burn-in included.
@@ -43,8 +52,6 @@ class Draws(Record):
     converged: bool
     #: For each part, the priors in force, as far as its model records them.
     priors: list[dict[str, Any]]
-    #: The default threshold of draws from an earlier release, which today's rule is not made for.
-    min_shift: float | None = None
 
     @property
     def n_draws(self) -> int:
@@ -60,6 +67,17 @@ class Draws(Record):
         """The number of states, by draw and part."""
         return np.diff(self.state_offsets).astype(np.int64).reshape(self.n_draws, self.n_parts)
 
+    @cached_property
+    def run_rows(self) -> Indices:
+        """The row that has each run's level and labels."""
+        if self.run_levels is None:
+            return self.run_states
+        return np.arange(len(self.levels), len(self.levels) + len(self.run_levels), dtype=np.uint32)
+
+    @cached_property
+    def row_levels(self) -> Floats:
+        return self.levels if self.run_levels is None else np.append(self.levels, self.run_levels)
+
     @property
     def variance_inflation(self) -> float:
         """How much correlated noise adds to the variance of the mean of many neighbours."""
@@ -73,9 +91,14 @@ class Draws(Record):
         table = self.scalars.reshape(self.n_draws, self.n_parts, -1)
         return table[:, :, self.scalar_names.index(name)]
 
-    def average(self, per_state: Floats, first: int = 0, last: int | None = None) -> Floats:
-        """For each probe, the mean of a quantity of its state, over all or some of the draws."""
-        return _core.average(self, per_state, first, self.n_draws if last is None else last)
+    def by_row(self, per_state: Floats) -> Floats:
+        """A quantity of the states, with each run that has a row given that of its state."""
+        own = self.run_levels is not None
+        return np.append(per_state, per_state[self.run_states]) if own else per_state
+
+    def average(self, per_row: Floats, first: int = 0, last: int | None = None) -> Floats:
+        """For each probe, the mean of a quantity of its row, over all or some of the draws."""
+        return _core.average(self, per_row, first, self.n_draws if last is None else last)
 
     def occupancy(self, offsets: Indices) -> Floats:
         """The number of probes in each state, given where the chromosomes start."""

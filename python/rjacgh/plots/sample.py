@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BAND_DRAWS = 400
+_WAVE_COLOUR = "#009E73"
 #: Probes shown on either side of a gene that is asked for by name.
 _FLANK = 30
 
@@ -48,7 +49,7 @@ def profile(
     cytobands: Any = None,
     ax: "Axes | None" = None,
 ) -> "Figure":
-    """Probes coloured by call, the posterior level with its 95% band, and the probabilities.
+    """Probes coloured by call, the level with its 95% band and waves, and the probabilities.
 
     Parameters
     ----------
@@ -151,6 +152,11 @@ def _draw_probes(ax: "Axes", fit: Fit, found: Marginals, view: _View) -> None:
 
 def _draw_level(ax: "Axes", fit: Fit, view: _View, picked: NDArray[np.intp]) -> None:
     low, high = _level_band(fit.draws, picked)
+    if fit.draws.wave is not None:
+        wavy = fit.marginals.level[view.probes] + fit.draws.wave[view.probes]
+        shown = outline(view.x, [wavy], style.PIXELS)
+        curve = _broken(fit, view, view.probes.start + shown, wavy[shown])
+        ax.plot(*curve, color=_WAVE_COLOUR, lw=0.4, alpha=0.8, label="With waves")
     x, level, low, high = _broken(fit, view, picked, fit.marginals.level[picked], low, high)
     ax.plot(x, level, color="black", lw=0.8, drawstyle="steps-mid", label="Posterior mean")
     ax.fill_between(
@@ -178,7 +184,7 @@ def _level_band(draws: Draws, probes: NDArray[np.intp]) -> Floats:
     for column, draw in enumerate(chosen):
         runs = slice(*draws.run_offsets[draw : draw + 2])
         counts = np.diff(np.searchsorted(probes, draws.run_ends[runs]), prepend=0)
-        levels[:, column] = np.repeat(draws.levels[draws.run_states[runs]], counts)
+        levels[:, column] = np.repeat(draws.row_levels[draws.run_rows[runs]], counts)
     levels.sort(axis=1)
     tail = int(0.025 * len(chosen))
     return levels[:, [tail, -1 - tail]].T.astype(np.float64)

@@ -71,7 +71,7 @@ class Posterior(Record):
         normal = 1 - loss - gain
         for p in (loss, normal, gain):
             p.clip(0, 1, out=p)
-        return Marginals(loss, normal, gain, draws.average(draws.levels), likeliest(loss, gain))
+        return Marginals(loss, normal, gain, draws.average(draws.row_levels), likeliest(loss, gain))
 
     @cached_property
     def undetermined(self) -> Mask | None:

@@ -4,18 +4,25 @@ import numpy as np
 import polars as pl
 
 from rjacgh import _core
+from rjacgh._util.arrays import Floats
 from rjacgh.posterior import Posterior
 from rjacgh.posterior.paths import least_step
+
+
+def find_steps(
+    fit: Posterior, min_probability: float, credibility: float, min_step: float | None = None
+) -> dict[str, Floats]:
+    """The breakpoints, with positions as the number of the probe after them."""
+    variances = fit.draws.by_row(fit.draws.sds**2 * fit.draws.variance_inflation)
+    step = least_step(fit) if min_step is None else min_step
+    return _core.find_breakpoints(fit, step, variances, min_probability, credibility)
 
 
 def breakpoint_table(
     fit: Posterior, min_probability: float, credibility: float, min_step: float | None
 ) -> pl.DataFrame:
     """See `Fit.breakpoints`."""
-    draws, signal = fit.draws, fit.signal
-    step = least_step(fit) if min_step is None else min_step
-    variances = draws.sds**2 * draws.variance_inflation
-    found = _core.find_breakpoints(fit, step, variances, min_probability, credibility)
+    signal, found = fit.signal, find_steps(fit, min_probability, credibility, min_step)
     likeliest, first, last = (found[key].astype(np.int64) for key in ("likeliest", "first", "last"))
     # A probe that a breakpoint cuts takes the side on which its middle lies.
     low, high = ((signal.start[probe] + signal.end[probe]) // 2 for probe in (first - 1, last))

@@ -51,8 +51,13 @@ def events(
     return _EVENTS.gather(pl.Series(np.where(deep | amplified, call, NORMAL)))
 
 
-def copy_numbers(fit: Posterior, probe: Numbers, level: Floats, errors: Floats) -> list[pl.Series]:
-    """Given a purity, the likeliest copy number and its posterior; null where sex is unknown."""
+def copy_numbers(
+    fit: Posterior, probe: Numbers, level: Floats, errors: Floats, call: Numbers, event: pl.Series
+) -> list[pl.Series]:
+    """Given a purity, the copy number and its posterior; null where sex is unknown.
+
+    It is the likeliest of those that go with the ``call`` and the ``event``.
+    """
     if (purity := fit.interpretation.purity) is None:
         return []
     shifts = (level - fit.interpretation.diploid)[:, None]
@@ -64,9 +69,13 @@ def copy_numbers(fit: Posterior, probe: Numbers, level: Floats, errors: Floats) 
     found = prior * (1 + misfit) ** (-(_DEGREES_OF_FREEDOM + 1) / 2)
     found /= found.sum(axis=1, keepdims=True)
     listed = np.add.reduceat(found, np.arange(MAX_LISTED + 1), axis=1)
+    named, calls = event.is_not_null().to_numpy()[:, None], call[:, None]
+    extreme = (_COPIES == 0) | (_least_amplified(normal, _doubling(fit)) <= _COPIES)
+    fitting = (np.sign(_COPIES - normal) == calls.astype(np.int8) - NORMAL) & (extreme | ~named)
+    best = np.where(fitting, found, -1).argmax(axis=1)
     columns = [
-        pl.Series("copy_number", found.argmax(axis=1)),
-        pl.Series("p_copy_number", found.max(axis=1)),
+        pl.Series("copy_number", best),
+        pl.Series("p_copy_number", found[np.arange(len(best)), best]),
         *(pl.Series(f"p_cn{i}", p) for i, p in enumerate(listed.T.copy())),
     ]
     notes, unknown = fit.notes, np.zeros(len(probe), np.bool_)
@@ -104,7 +113,11 @@ def _limits(normal: Numbers, purity: float, doubling: float) -> tuple[Floats, Fl
     def between(copies: Numbers | int) -> Floats:
         return (_expected(copies - 1, purity, normal) + _expected(copies, purity, normal)) / 2
 
-    return between(1), between(np.maximum(round(2 * doubling) * normal + 1, 5))
+    return between(1), between(_least_amplified(normal, doubling))
+
+
+def _least_amplified(normal: Numbers, doubling: float) -> Ints:
+    return np.asarray(np.maximum(round(2 * doubling) * normal + 1, 5))
 
 
 def _expected(copies: Numbers | int, purity: float, normal: Numbers) -> Floats:

@@ -94,10 +94,9 @@ def _alleles(summary: Mapping[str, Any]) -> Iterator[Finding]:
 
 
 def _noise(summary: Mapping[str, Any]) -> Finding:
-    text = (
-        f"Probes scatter by {summary['noise']:.2f} (sd), with waves of {summary['waviness']:.2f}; "
-        f"{summary['outlier_share']:.1%} are outliers."
-    )
+    waves = "" if summary["waviness"] is None else f", with waves of {summary['waviness']:.2f}"
+    text = f"Probes scatter by {summary['noise']:.2f} (sd){waves}; "
+    text += f"{summary['outlier_share']:.1%} are outliers."
     if poor := summary["quality"] == "poor":
         text += f" The sample is too poor to trust: {summary['quality_reason']}."
     return Finding("Noise", text, poor)

@@ -18,7 +18,7 @@ CALLS = pl.Series("call", ["loss", "normal", "gain"])
 class Interpretation(Record):
     """Every state of every draw is labelled before any averaging, as in the stopping rule."""
 
-    #: The level that counts as normal. Probabilities are conditional on it.
+    #: The level that counts as normal. Unless it was set, the median of those of the draws.
     baseline: float
     #: Whether another level has as good a claim to be the baseline.
     ambiguous: bool
@@ -27,9 +27,9 @@ class Interpretation(Record):
     diploid: float
     #: The stated purity, or a lower one that the levels call for.
     purity: float | None
-    #: For each state, 1 if it is lost and otherwise 0. ``"cran"`` has values in between.
-    loss: Floats = stored(np.float64, "state")
-    gain: Floats = stored(np.float64, "state")
+    #: For each row of the draws, 1 if it is lost and otherwise 0. ``"cran"`` has values in between.
+    loss: Floats = stored(np.float64, "draws_row")
+    gain: Floats = stored(np.float64, "draws_row")
 
 
 def interpret(model: Model, draws: Draws) -> Interpretation:

@@ -34,6 +34,13 @@ class Located:
     length: Floats
     after: Floats
 
+    @classmethod
+    def of_probes(cls, chromosome: Ints, first: Ints, last: Ints) -> "Located":
+        """Stretches of whole probes."""
+        return cls(
+            np.ones(len(first), np.bool_), chromosome, first, last, *np.zeros((5, len(first)))
+        )
+
 
 def locate(fit: Posterior, intervals: pl.DataFrame) -> Located:
     """Find each interval's probes, or else its neighbours."""

@@ -17,10 +17,15 @@ def least_step(fit: Posterior) -> float:
     return min(MIN_STEP, fit.interpretation.min_shift)
 
 
+def typical_gap(signal: Signal) -> float:
+    """The median distance between neighbours that are not at one place."""
+    gaps = signal.gaps[:: 1 + len(signal.gaps) // 10_000]
+    return float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
+
+
 def bases_before(signal: Signal, counted: Mask | bool = True) -> Floats:
     """The running total of the bases of the counted probes; each has half of the gaps beside it."""
-    gaps = signal.gaps[signal.gaps > 0]
-    typical = float(np.median(gaps[:: 1 + len(gaps) // 10_000])) if len(gaps) else 1.0
+    typical = typical_gap(signal)
     halves = np.append(signal.gaps / 2, 0).clip(0.5, max(_MAX_RADIUS, 2 * typical))
     halves[signal.offsets] = max(typical / 2, 0.5)
     totals = np.zeros(len(halves))

@@ -28,6 +28,8 @@ def probe_table(fit: Posterior) -> pl.DataFrame:
         pl.Series("outlier_sign", side * (outliers > 0.5)),
     ]
     reasons = _REASONS.gather(pl.Series(signal.reasons.astype(np.uint32)))
-    marks = [pl.Series("undetermined", undetermined), reasons]
+    wave = np.full(len(outliers), np.nan) if fit.draws.wave is None else fit.draws.wave
+    waves = spread_over([pl.Series("wave", wave.astype(np.float64), nan_to_null=True)], signal.rows)
+    marks = [pl.Series("undetermined", undetermined), reasons, *waves]
     given = signal.table.get_columns()
     return pl.DataFrame([*given[:5], *spread_over(results, signal.rows), *given[5:], *marks])

@@ -1,56 +1,43 @@
-"""Noise, waviness and outliers: whether a sample can be trusted."""
+"""Noise, waves and outliers: whether a sample can be trusted."""
 
 from typing import Any
 
 import numpy as np
 
-from rjacgh._core import noise, spread
-from rjacgh._util.arrays import Mask, run_lengths
-from rjacgh.posterior import NORMAL, Posterior
+from rjacgh._core import noise
+from rjacgh.posterior import Posterior
 
-#: Averaging this many neighbours leaves the waves and little of the noise.
-_BLOCK = 10
 #: A one-copy change at half purity is a step of 0.3 to 0.4.
 _MAX_NOISE = 0.4
 #: From `_DENSE` probes on, an event has enough of them to average twice that noise.
 _MAX_DENSE_NOISE = 0.8
 _DENSE = 20_000
-_MAX_WAVINESS = 0.12
+#: The threshold stops following the waves at 0.2, so from here it is within two of their sds.
+_MAX_WAVINESS = 0.1
 _MAX_OUTLIERS = 0.1
-#: A call on fewer probes may be the crest of a wave, unless it is higher than `_WAVE_SHIFT`.
-_WAVE_PROBES = 50
-_WAVE_SHIFT = 0.35
+#: The expected share of wrong calls.
+_MAX_DOUBT = 0.15
 
 
 def quality(fit: Posterior) -> dict[str, Any]:
-    """The summary's columns on quality."""
-    observed = ~np.isnan(fit.signal.values)
+    """The summary's columns on quality. Only the default model estimates the waves."""
+    observed, draws, found = ~np.isnan(fit.signal.values), fit.draws, fit.marginals
     values = fit.signal.values[observed]
-    sd, outliers = noise(values), float(fit.model.outliers(fit.draws)[observed].mean())
-    levels = np.where(_is_event(fit), fit.marginals.level, fit.interpretation.baseline)[observed]
-    residuals = (values - levels)[: len(values) // _BLOCK * _BLOCK]
-    means = residuals.clip(-4 * sd - 0.5, 4 * sd + 0.5).reshape(-1, _BLOCK).mean(axis=1)
-    waviness = max(spread(means) ** 2 - sd**2 / _BLOCK, 0) ** 0.5
+    waviness = float(draws.trace("waviness").mean()) if "waviness" in draws.scalar_names else None
+    surest = np.maximum(np.maximum(found.p_loss, found.p_gain), found.p_normal)
     measures = {
-        "noise": (sd, _MAX_DENSE_NOISE if len(values) >= _DENSE else _MAX_NOISE),
+        "noise": (noise(values), _MAX_DENSE_NOISE if len(values) >= _DENSE else _MAX_NOISE),
         "waviness": (waviness, _MAX_WAVINESS),
-        "outlier_share": (outliers, _MAX_OUTLIERS),
+        "outlier_share": (float(fit.model.outliers(draws)[observed].mean()), _MAX_OUTLIERS),
+        "expected_errors": (1 - float(surest.mean()), _MAX_DOUBT),
     }
     faults = [
         f"{name} {value:.2f} is over {limit:g}"
         for name, (value, limit) in measures.items()
-        if value > limit
+        if value is not None and value > limit
     ]
     return {
         **{name: value for name, (value, _) in measures.items()},
         "quality": "poor" if faults else "ok",
         "quality_reason": "; ".join(faults) or None,
     }
-
-
-def _is_event(fit: Posterior) -> Mask:
-    """The probes whose level is not put down to waves. The few short true events barely count."""
-    call, level = fit.marginals.call, fit.marginals.level
-    long = run_lengths(call) >= _WAVE_PROBES
-    high = abs(level - fit.interpretation.baseline) > _WAVE_SHIFT
-    return np.asarray((call != NORMAL) & (long | high))

@@ -25,7 +25,7 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
     """See `Fit.regions`."""
     intervals = read_intervals(intervals)
     located = locate(fit, intervals)
-    found = _summarise(fit, located, np.arange(len(fit.signal.start) + 1.0), 0.5)
+    found = summarise(fit, located, np.arange(len(fit.signal.start) + 1.0), 0.5)
     counts, call = _count(located, ~np.isnan(fit.signal.values)), found["call"]
     outliers = fit.model.outliers(fit.draws)
     worst = _most_outlying(outliers, located)
@@ -64,7 +64,7 @@ def arm_table(fit: Posterior, cytobands: Any, min_fraction: float) -> pl.DataFra
     arms = arms.with_columns(arm=pl.col("chrom") + pl.col("arm"), chrom=chrom).drop("number")
     located = locate(fit, arms)
     counts = _count(located, ~np.isnan(fit.signal.values))
-    found = _summarise(fit, located, bases_before(fit.signal), min_fraction)
+    found = summarise(fit, located, bases_before(fit.signal), min_fraction)
     undetermined = _undetermined(fit, located)
     names = ("p_loss", "p_gain", "fraction_loss", "fraction_gain", *_LEVEL)
     results = [
@@ -74,7 +74,7 @@ def arm_table(fit: Posterior, cytobands: Any, min_fraction: float) -> pl.DataFra
     return _assemble(fit, arms, located, counts, results, undetermined).filter(pl.col.n_probes > 0)
 
 
-def _summarise(fit: Posterior, located: Located, totals: Floats, least: float) -> dict[str, Any]:
+def summarise(fit: Posterior, located: Located, totals: Floats, least: float) -> dict[str, Any]:
     """A call needs over the share ``least`` of an interval, by the running ``totals`` of sizes."""
     transitions = (fit.draws.transition, fit.model.rates(fit.draws))
     found = _core.summarise_regions(fit, least_step(fit), transitions, located, totals, least)

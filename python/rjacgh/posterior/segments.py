@@ -1,66 +1,52 @@
-"""The posterior as one table of segments."""
+"""The posterior as one table of segments, cut at the draws' breakpoints."""
 
 import numpy as np
 import polars as pl
 
-from rjacgh import _core
-from rjacgh._util.arrays import Z95, Floats, Indices, Ints
+from rjacgh._util.arrays import Z95, Floats, Ints, Mask
 from rjacgh._util.frames import blanked
-from rjacgh.models import Draws
-from rjacgh.models.base import VALUE_RANGE
 from rjacgh.posterior import NORMAL, Posterior, call_names, likeliest
+from rjacgh.posterior.breakpoints import find_steps
 from rjacgh.posterior.copies import copy_numbers, events
+from rjacgh.posterior.locate import Located
+from rjacgh.posterior.paths import typical_gap
+from rjacgh.posterior.regions import summarise
 from rjacgh.prepare import Signal
 
-#: The least change of level that splits a gain or a loss.
-MIN_STEP = 0.15
-
-
-def own_values(signal: Signal, draws: Draws) -> tuple[Floats, Floats]:
-    """Each probe's value, and the precision that it adds to the mean of a stretch of probes.
-
-    Outliers and missing probes add none, and correlated neighbours add less.
-    """
-    observed = ~np.isnan(signal.values)
-    centre = np.median(signal.values[observed])
-    values = np.where(observed, signal.values, centre).clip(*np.add(VALUE_RANGE, centre))
-    precisions = observed * (1 - draws.outliers) / draws.average(draws.sds) ** 2
-    if signal.weights is not None:
-        precisions *= signal.weights
-    precisions /= draws.variance_inflation
-    return values, precisions
+#: A breakpoint ends a segment if it is likelier than not, or if its expected step is this large.
+_EXPECTED_STEP = 0.5
+_LEAST_PROBABILITY = 0.1
+#: A gap without probes ends a segment from this many bases, the size of a centromere, if it is
+#: also this many typical gaps.
+_VOID_BASES = 3e6
+_VOID_GAPS = 20
 
 
 def segment_table(fit: Posterior) -> pl.DataFrame:
     """Segments that cover every probe of the signal once, without overlap."""
-    signal, draws, found = fit.signal, fit.draws, fit.marginals
-    forced = np.ones(len(found.call), np.bool_)
-    forced[1:] = found.call[1:] != found.call[:-1]
-    forced[signal.offsets[:-1]] = True
-    values, precisions = own_values(signal, draws)
-    starts = _core.segment_starts(
-        forced, found.call != NORMAL, found.level, values, precisions, MIN_STEP
-    )
-    first = _at_new_positions(starts, signal)
-    counts = np.diff(first, append=len(forced))
+    signal, found = fit.signal, fit.marginals
+    first = segment_starts(fit)
+    counts = np.diff(first, append=len(found.call))
     chromosome, middle = signal.chromosome_of(first), first + counts // 2
 
-    def mean(per_probe: Floats) -> Floats:
-        return np.asarray(np.add.reduceat(per_probe, first) / counts)
+    def mean(per_probe: Floats | Mask) -> Floats:
+        return np.asarray(np.add.reduceat(per_probe, first, dtype=np.float64) / counts)
 
-    # The posterior level stands in where a segment's probes are all missing or outliers.
-    trace = 1e-6
-    precision = mean(precisions) + trace
-    level = (mean(values * precisions) + trace * mean(found.level)) / precision
-    margin = np.minimum(Z95 / np.sqrt(precision * counts), VALUE_RANGE[1])
+    located = Located.of_probes(chromosome, first, first + counts)
+    levels = summarise(fit, located, np.arange(len(found.call) + 1.0), 0.5)
+    margin = (levels["mean_high"] - levels["mean_low"]) / 2
     start, end = signal.start[first], np.maximum.reduceat(signal.end, first)
     followed = np.flatnonzero(chromosome[1:] == chromosome[:-1])
     end[followed] = np.minimum(end[followed], start[followed + 1] - 1)
-    probabilities = np.array([mean(found.p_loss), mean(found.p_normal), mean(found.p_gain)])
+    probabilities = {name: mean(getattr(found, name)) for name in ("p_loss", "p_normal", "p_gain")}
     undetermined = np.zeros(len(first), np.bool_)
     if fit.undetermined is not None:
-        undetermined = 2 * np.add.reduceat(fit.undetermined, first, dtype=np.int64) >= counts
-    call = np.where(undetermined, NORMAL, likeliest(*probabilities[::2]))
+        undetermined = mean(fit.undetermined) >= 0.5
+    call = np.where(
+        undetermined, NORMAL, likeliest(probabilities["p_loss"], probabilities["p_gain"])
+    )
+    event = events(fit, middle, levels["mean"], margin, call)
+    copies = copy_numbers(fit, middle, levels["mean"], margin / Z95, call, event)
     return pl.DataFrame(
         {
             "sample": [fit.sample] * len(first),
@@ -69,23 +55,49 @@ def segment_table(fit: Posterior) -> pl.DataFrame:
             "end": end,
             "n_probes": counts,
             "call": blanked(call_names(call), undetermined),
-            **dict(zip(("p_loss", "p_normal", "p_gain"), probabilities, strict=True)),
-            "mean": level,
-            "mean_low": level - margin,
-            "mean_high": level + margin,
-            "event": events(fit, middle, level, margin, call),
-            **{each.name: each for each in copy_numbers(fit, middle, level, margin / Z95)},
+            **probabilities,
+            **{name: levels[name] for name in ("mean", "mean_low", "mean_high")},
+            "event": event,
+            **{column.name: column for column in copies},
             "undetermined": undetermined,
         }
     )
 
 
-def _at_new_positions(first: Indices, signal: Signal) -> Ints:
+def segment_starts(fit: Posterior) -> Ints:
+    """The first probe of each segment: after a void, at a change of call, or at a breakpoint."""
+    call, starts = fit.marginals.call, _after_voids(fit.signal)
+    changes = np.diff(call.astype(np.int8), prepend=call[0].astype(np.int8))
+    steps = find_steps(fit, _LEAST_PROBABILITY, 0.99)
+    likeliest, first, last = (
+        steps[name].astype(np.int64) for name in ("likeliest", "first", "last")
+    )
+    wanted = steps["probability"] * np.maximum(abs(steps["step"]) / _EXPECTED_STEP, 2) >= 1
+    # A change of call in a breakpoint's interval, and in its direction, is that breakpoint.
+    for sign in (-1, 1):
+        known = np.flatnonzero(starts | (sign * changes > 0))
+        taken = np.searchsorted(known, last, side="right") > np.searchsorted(known, first)
+        wanted &= ~taken | (sign * steps["step"] < 0)
+    starts |= changes != 0
+    starts[likeliest[wanted]] = True
+    return _at_new_positions(np.flatnonzero(starts), fit.signal)
+
+
+def _after_voids(signal: Signal) -> Mask:
+    """The probes that start a chromosome, or follow a stretch about which there is no evidence."""
+    after = signal.gaps > max(_VOID_BASES, _VOID_GAPS * typical_gap(signal))
+    after[signal.offsets[:-1]] = True
+    if len(after) < len(signal.rows):
+        after[1:] |= np.diff(np.flatnonzero(signal.rows)) > 1
+    return after
+
+
+def _at_new_positions(first: Ints, signal: Signal) -> Ints:
     """Move each boundary back to the first probe at its position, so that segments are disjoint."""
     is_new = np.ones(len(signal.start), np.bool_)
     is_new[1:] = signal.start[1:] != signal.start[:-1]
     is_new[signal.offsets[:-1]] = True
     if is_new[first].all():
-        return first.astype(np.int64)
+        return first
     new = np.flatnonzero(is_new)
     return np.unique(new[np.searchsorted(new, first, side="right") - 1])

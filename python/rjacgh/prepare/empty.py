@@ -41,7 +41,9 @@ def uncovered(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask | None
         low = own < np.median(own[~empty[rows]]) - _STRAY_READS
         size = np.maximum(end[rows] - start[rows] + 1, np.median(np.diff(start[rows])))
         empty[rows] &= _by_chance(low | empty[rows], chrom[rows], size, is_vital[chrom[rows]])
-    return empty
+    # However many off-target bins are empty, the targets between them show that the DNA is there.
+    covered = np.pad(~off_target & (values >= EMPTY_BELOW), 1)
+    return empty | off_target & (values < EMPTY_BELOW) & covered[:-2] & covered[2:]
 
 
 def off_target(table: pl.DataFrame) -> Mask:

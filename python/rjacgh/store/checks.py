@@ -50,6 +50,8 @@ def _check_lengths(fit: Posterior) -> None:
         "draw": fit.draws.n_draws,
         "state": fit.draws.state_offsets[-1],
         "run": fit.draws.run_offsets[-1],
+        "part": len(fit.draws.state_offsets) - 1,
+        "draws_row": len(fit.draws.row_levels),
     }
     records: list[Any] = [fit.signal, fit.draws, fit.interpretation]
     if alleles := fit.signal.alleles:
@@ -168,16 +170,21 @@ def _check_ranges(signal: Signal, draws: Draws, meaning: Interpretation) -> None
         "weight": (1 if signal.weights is None else signal.weights, 0, _FINITE),
         "reason": (signal.reasons, 0, len(Reason) - 1),
         "level": (
-            np.append(draws.levels, [meaning.baseline, meaning.diploid]),
+            np.append(draws.row_levels, [meaning.baseline, meaning.diploid]),
             -_LARGEST,
             _LARGEST,
         ),
         "sd": (draws.sds, 1 / _LARGEST, _LARGEST),
         "transition": (draws.transition, 0, _LARGEST),
         "parameter": (draws.scalars, -_FINITE, _FINITE),
-        "threshold": ([meaning.min_shift, draws.min_shift or 0], 0, _LARGEST),
+        "threshold": (np.append(meaning.min_shift, _or_zero(draws.thresholds)), 0, _LARGEST),
+        "wave": (_or_zero(draws.wave), -_LARGEST, _LARGEST),
         "purity": (1 if meaning.purity is None else meaning.purity, 1 / _LARGEST, 1),
         "probability": (np.concatenate([draws.outliers, meaning.loss, meaning.gain]), 0, 1),
     }
     for name, (numbers, low, high) in ranges.items():
         ensure(low <= np.min(numbers) <= np.max(numbers) <= high, f"some {name} is out of range")
+
+
+def _or_zero(numbers: Any) -> Any:
+    return 0.0 if numbers is None else numbers.astype(np.float64)

@@ -42,11 +42,12 @@ impl ObservationsArg<'_> {
     }
 }
 
-/// The paths of a `rjacgh.models.Draws`.
+/// The paths of a `rjacgh.models.Draws`, by the row that has each run's level and labels.
 #[derive(FromPyObject)]
 pub struct PathsArg<'py> {
     run_offsets: Array<'py, u64>,
     run_ends: Array<'py, u32>,
+    run_rows: Array<'py, u32>,
     run_states: Array<'py, u32>,
 }
 
@@ -55,8 +56,12 @@ impl PathsArg<'_> {
         Ok(Paths {
             offsets: self.run_offsets.as_slice()?,
             ends: self.run_ends.as_slice()?,
-            states: self.run_states.as_slice()?,
+            states: self.run_rows.as_slice()?,
         })
+    }
+
+    pub fn by_state(&self) -> PyResult<Paths<'_>> {
+        Ok(Paths { states: self.run_states.as_slice()?, ..self.view()? })
     }
 }
 
@@ -66,6 +71,8 @@ pub struct StatesArg<'py> {
     state_offsets: Array<'py, u32>,
     levels: Array<'py, f64>,
     sds: Array<'py, f64>,
+    run_levels: Option<Array<'py, f32>>,
+    thresholds: Option<Array<'py, f64>>,
 }
 
 impl StatesArg<'_> {
@@ -74,6 +81,8 @@ impl StatesArg<'_> {
             offsets: self.state_offsets.as_slice()?,
             levels: self.levels.as_slice()?,
             sds: self.sds.as_slice()?,
+            run_levels: self.run_levels.as_ref().map_or(Ok(&[][..]), Array::as_slice)?,
+            thresholds: self.thresholds.as_ref().map_or(Ok(&[][..]), Array::as_slice)?,
         })
     }
 }
@@ -82,7 +91,6 @@ impl StatesArg<'_> {
 #[derive(FromPyObject, Clone, Copy)]
 pub struct RuleArg {
     settings: CallingArg,
-    min_shift: Option<f64>,
     band: Option<(f64, f64, bool, (f64, f64))>,
 }
 
@@ -93,20 +101,19 @@ struct CallingArg {
     relative: bool,
     purity: Option<f64>,
     ploidy: Option<f64>,
-    normal_ploidy: f64,
+    normal_ploidy: Option<f64>,
 }
 
 impl From<RuleArg> for Rule {
     fn from(model: RuleArg) -> Self {
         let CallingArg { baseline, min_shift, relative, purity, ploidy, normal_ploidy } =
             model.settings;
-        let ploidy = ploidy.map(|ploidy| (ploidy, normal_ploidy));
         let band = model.band.map(|(centre, window, single_state, limits)| Band {
             centre,
             window,
             single_state,
             limits,
         });
-        Self { baseline, min_shift: min_shift.or(model.min_shift), relative, purity, ploidy, band }
+        Self { baseline, min_shift, relative, purity, ploidy, normal_ploidy, band }
     }
 }

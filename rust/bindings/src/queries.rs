@@ -20,8 +20,14 @@ struct PosteriorArg<'py> {
     paths: PathsArg<'py>,
     #[pyo3(attribute("draws"))]
     states: StatesArg<'py>,
+    draws: LevelsArg<'py>,
     interpretation: LabelsArg<'py>,
     signal: OffsetsArg<'py>,
+}
+
+#[derive(FromPyObject)]
+struct LevelsArg<'py> {
+    row_levels: Array<'py, f64>,
 }
 
 #[derive(FromPyObject)]
@@ -39,7 +45,7 @@ impl PosteriorArg<'_> {
     fn view(&self, min_step: f64) -> PyResult<LabelledPaths<'_>> {
         Ok(LabelledPaths {
             paths: self.paths.view()?,
-            levels: self.states.view()?.levels,
+            levels: self.draws.row_levels.as_slice()?,
             loss: self.interpretation.loss.as_slice()?,
             gain: self.interpretation.gain.as_slice()?,
             offsets: self.signal.offsets.as_slice()?,
@@ -100,6 +106,7 @@ fn summarise_regions<'py>(
         state_offsets: posterior.states.view()?.offsets,
         parameters: transitions.0.as_slice()?,
         rates: transitions.1.as_ref().map(Array::as_slice).transpose()?,
+        run_states: posterior.paths.by_state()?.states,
     };
     let (py, posterior, located, size_before) =
         (size_before.py(), posterior.view(min_step)?, located.regions(), size_before.as_slice()?);

@@ -1,9 +1,10 @@
 //! Bindings of the default model.
 
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rjacgh_core::robust::given::{Given, log_likelihood};
-use rjacgh_core::robust::{Options, Robust};
+use rjacgh_core::models::redraw::Redraw;
+use rjacgh_core::models::robust::{Options, Robust};
 
 use crate::convert::{Array, ObservationsArg, raise};
 use crate::sampling::{Job, isa, sample};
@@ -28,12 +29,11 @@ fn sample_robust<'py>(job: Job<'py>) -> PyResult<Bound<'py, PyDict>> {
     sample(&job, |data, _| Robust::new(data, &options, isa))
 }
 
-#[pyfunction]
-fn robust_log_likelihood(data: ObservationsArg, model: &Bound<'_, PyAny>) -> PyResult<f64> {
+fn redraw(model: &Bound<'_, PyAny>) -> PyResult<Redraw> {
     let numbers =
         |name| model.getattr(name)?.extract::<Array<f64>>().map(|array| array.as_array().to_vec());
     let number = |name| model.getattr(name)?.extract();
-    let given = Given {
+    Ok(Redraw {
         levels: numbers("means")?,
         sds: numbers("sds")?,
         shares: numbers("shares")?,
@@ -41,12 +41,26 @@ fn robust_log_likelihood(data: ObservationsArg, model: &Bound<'_, PyAny>) -> PyR
         correlation: number("correlation")?,
         reach: number("reach")?,
         outlier_rate: number("outlier_rate")?,
-    };
-    let (data, (_, isa)) = (data.view()?, isa()?);
-    model.py().detach(|| log_likelihood(&data, &given, isa)).map_err(raise)
+    })
+}
+
+#[pyfunction]
+fn robust_log_likelihood(data: ObservationsArg, model: &Bound<'_, PyAny>) -> PyResult<f64> {
+    let (given, data) = (redraw(model)?, data.view()?);
+    model.py().detach(|| given.log_likelihood(&data)).map_err(raise)
+}
+
+#[pyfunction]
+fn robust_viterbi<'py>(
+    data: ObservationsArg,
+    model: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyArray1<u32>>> {
+    let (given, data) = (redraw(model)?, data.view()?);
+    Ok(model.py().detach(|| given.viterbi(&data)).map_err(raise)?.into_pyarray(model.py()))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(robust_log_likelihood, module)?)?;
+    module.add_function(wrap_pyfunction!(robust_viterbi, module)?)?;
     module.add_function(wrap_pyfunction!(sample_robust, module)?)
 }

@@ -11,7 +11,7 @@ use pyo3::types::{IntoPyDict, PyDict};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rjacgh_core::data::observations::Observations;
 use rjacgh_core::error::Result;
-use rjacgh_core::mcmc::chain::{Model, Priors};
+use rjacgh_core::mcmc::chain::{Model, Priors, Tracks};
 use rjacgh_core::mcmc::monitor::Monitor;
 use rjacgh_core::mcmc::run::{Schedule, run};
 use rjacgh_core::simd::{self, Isa};
@@ -107,7 +107,19 @@ pub fn sample<'py, M: Model>(
     fields.set_item("sds", draws.sds.into_pyarray(py))?;
     fields.set_item("transition", draws.transition.into_pyarray(py))?;
     fields.set_item("scalars", draws.scalars.into_pyarray(py))?;
-    fields.set_item("outliers", sampled.outliers.into_pyarray(py))?;
+    if !draws.run_levels.is_empty() {
+        fields.set_item("run_levels", draws.run_levels.into_pyarray(py))?;
+    }
+    if !draws.thresholds.is_empty() {
+        fields.set_item("thresholds", draws.thresholds.into_pyarray(py))?;
+    }
+    match sampled.tracks {
+        Some(Tracks { outliers, wave }) => {
+            fields.set_item("outliers", outliers.into_pyarray(py))?;
+            fields.set_item("wave", wave.into_pyarray(py))?;
+        }
+        None => fields.set_item("outliers", vec![0.0_f32; data.len()].into_pyarray(py))?,
+    }
     fields.set_item("scalar_names", sampled.scalar_names)?;
     fields.set_item("n_chains", chains)?;
     fields.set_item("sweeps", sampled.sweeps)?;

@@ -1,12 +1,11 @@
-//! Bindings of the summaries that every fit needs: averages, the interpretation, segments, diagnostics.
+//! Bindings of the summaries that every fit needs: averages, the interpretation, diagnostics.
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rjacgh_core::mcmc::convergence;
-use rjacgh_core::posterior::baseline::Anchor;
 use rjacgh_core::posterior::interpretation::{Interpretation, Rule};
-use rjacgh_core::posterior::{self, segments};
+use rjacgh_core::posterior::{self};
 
 use crate::convert::{Array, ObservationsArg, PathsArg, RuleArg, StatesArg, raise};
 use crate::sampling::pool;
@@ -16,7 +15,7 @@ type Out<'py, T> = Bound<'py, PyArray1<T>>;
 #[pyfunction]
 fn check_paths(draws: &Bound<'_, PyAny>, offsets: Vec<u32>) -> PyResult<()> {
     let (paths, states) = (draws.extract::<PathsArg>()?, draws.extract::<StatesArg>()?);
-    let (paths, states) = (paths.view()?, states.view()?);
+    let (paths, states) = (paths.by_state()?, states.view()?);
     let n_probes = offsets.last().map_or(0, |&end| end as usize);
     paths.check(n_probes, states.levels.len()).map_err(raise)?;
     paths.check_parts(&states, &offsets).map_err(raise)
@@ -40,7 +39,7 @@ fn occupancy<'py>(
     offsets: Array<'py, u32>,
     chosen: Array<bool>,
 ) -> PyResult<Out<'py, f64>> {
-    let held = draws.view()?.occupancy(n_states, offsets.as_slice()?, chosen.as_slice()?);
+    let held = draws.by_state()?.occupancy(n_states, offsets.as_slice()?, chosen.as_slice()?);
     Ok(held.into_pyarray(offsets.py()))
 }
 
@@ -51,12 +50,10 @@ fn interpret<'py>(
     model: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let data: ObservationsArg = model.getattr("signal")?.extract()?;
-    let mut rule = Rule::from(model.extract::<RuleArg>()?);
-    rule.min_shift = rule.min_shift.or(draws.getattr("min_shift")?.extract()?);
+    let rule = Rule::from(model.extract::<RuleArg>()?);
     let (paths, states) = (draws.extract::<PathsArg>()?, draws.extract::<StatesArg>()?);
-    let (py, paths, states, data) = (draws.py(), paths.view()?, states.view()?, data.view()?);
-    let found =
-        py.detach(|| Interpretation::new(&paths, &states, &data, &Anchor::new(&data), &rule));
+    let (py, paths, states, data) = (draws.py(), paths.by_state()?, states.view()?, data.view()?);
+    let found = py.detach(|| Interpretation::new(&paths, &states, &data, &rule));
     let fields = PyDict::new(py);
     fields.set_item("baseline", found.baseline)?;
     fields.set_item("ambiguous", found.ambiguous)?;
@@ -79,26 +76,6 @@ fn likeliest<'py>(loss: Array<'py, f64>, gain: Array<f64>) -> Out<'py, u8> {
 }
 
 #[pyfunction]
-fn segment_starts<'py>(
-    forced: Array<'py, bool>,
-    altered: Array<bool>,
-    levels: Array<f64>,
-    values: Array<f64>,
-    precisions: Array<f64>,
-    min_step: f64,
-) -> PyResult<Out<'py, u32>> {
-    let profile = segments::Profile {
-        forced: forced.as_slice()?,
-        altered: altered.as_slice()?,
-        levels: levels.as_slice()?,
-        values: values.as_slice()?,
-        precisions: precisions.as_slice()?,
-    };
-    let py = forced.py();
-    Ok(py.detach(|| segments::starts(&profile, min_step)).into_pyarray(py))
-}
-
-#[pyfunction]
 fn rhat_and_ess(trace: Array<f64>, chains: usize) -> PyResult<(f64, f64)> {
     let trace = trace.as_slice()?;
     Ok((convergence::rhat(trace, chains), convergence::ess(trace, chains)))
@@ -117,7 +94,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(occupancy, module)?)?;
     module.add_function(wrap_pyfunction!(interpret, module)?)?;
     module.add_function(wrap_pyfunction!(likeliest, module)?)?;
-    module.add_function(wrap_pyfunction!(segment_starts, module)?)?;
     module.add_function(wrap_pyfunction!(rhat_and_ess, module)?)?;
     module.add_function(wrap_pyfunction!(disagreement, module)?)
 }

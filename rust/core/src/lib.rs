@@ -1,6 +1,6 @@
 //! Reversible-jump samplers over distance-aware hidden Markov models of DNA copy number.
 //!
-//! A model ([`robust`], or one of [`models`]) takes observations ([`data`]). [`mcmc`] runs its
+//! One of the [`models`] takes observations ([`data`]). [`mcmc`] runs its
 //! chains until they agree on what [`posterior`] makes of their draws. [`cohort`] compares samples.
 //! The crate knows no Python and no files.
 
@@ -11,9 +11,4 @@ pub mod error;
 pub mod mcmc;
 pub mod models;
 pub mod posterior;
-pub mod robust;
 pub mod simd;
-pub mod threshold;
-
-// The paths by which `threshold` imports them.
-use data::{draws, observations};

@@ -44,11 +44,41 @@ pub fn exp2<S: Simd, V: Floats<S>>(simd: S, x: V) -> V {
     x.simd_gt(-80.0).select(scaled, V::splat(simd, 0.0))
 }
 
+/// log₂x for a positive, normal x, to an error of 2e-7 or that share of the result.
+#[inline(always)]
+pub fn log2<S: Simd, V: Floats<S>>(simd: S, x: V) -> V {
+    // x = 2ⁿm with m from √½ to √2, and ln m = 2 atanh((m − 1)/(m + 1)).
+    const ROOT_HALF: u32 = 0x3f35_04f3;
+    let shifted = x.bitcast::<V::Bits>() + (1_f32.to_bits() - ROOT_HALF);
+    let mantissa: V = ((shifted & 0x007f_ffff) + ROOT_HALF).bitcast();
+    // A whole number in the low bits of 2²³ reads as 2²³ plus that number.
+    let exponent: V = ((shifted >> 23) | 8_388_608_f32.to_bits()).bitcast();
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let mut series = V::splat(simd, 0.431_718);
+    for coefficient in [0.576_715_2, 0.961_798_84, 2.885_39] {
+        series = series.mul_add(ratio * ratio, coefficient);
+    }
+    series.mul_add(ratio, exponent - 8_388_735.0)
+}
+
 #[cfg(test)]
 mod tests {
     use fearless_simd::{dispatch, f32x8};
 
     use super::*;
+
+    #[test]
+    fn log2_matches_the_scalar_function_at_every_level() {
+        for (name, level) in levels() {
+            for x in (-12_000..12_000).map(|i| (i as f32 / 100.0).exp2()) {
+                let got = dispatch!(level, simd => log2(simd, f32x8::splat(simd, x))[0]);
+                assert!(
+                    (got - x.log2()).abs() < 3e-7 * x.log2().abs().max(1.0),
+                    "{name}: log2 {x} gave {got}"
+                );
+            }
+        }
+    }
 
     #[test]
     fn exp2_matches_the_scalar_function_at_every_level() {

@@ -4,9 +4,7 @@ use rjacgh_core::data::draws::{Draw, Draws, Paths, Run};
 use rjacgh_core::data::observations::Observations;
 use rjacgh_core::mcmc::{Rng, exponential, slice, stream};
 use rjacgh_core::posterior::band::Band;
-use rjacgh_core::posterior::baseline::Anchor;
 use rjacgh_core::posterior::interpretation::{Interpretation, Rule};
-use rjacgh_core::posterior::segments::{Profile, starts};
 use rjacgh_core::posterior::{Call, likeliest};
 
 /// A draw from the end and the level of each run, with a state for each run.
@@ -78,7 +76,7 @@ fn label(levels: &[f64], sex: usize, rule: Rule) -> Interpretation {
     };
     let runs: Vec<_> = offsets[1..].iter().copied().zip(levels.iter().copied()).collect();
     let draws = Draws::gather([[draw(&runs)]]);
-    Interpretation::new(&draws.paths(), &draws.states(), &data, &Anchor::new(&data), &rule)
+    Interpretation::new(&draws.paths(), &draws.states(), &data, &rule)
 }
 
 fn assert_baseline(found: &Interpretation, expected: f64) {
@@ -99,7 +97,7 @@ fn an_offset_moves_the_baseline_and_no_call() {
 
 #[test]
 fn near_duplicate_levels_are_pooled() {
-    let found = label(&[0.16, 0.24, 0.16, 0.24, 0.16, 0.24], 0, Rule::default());
+    let found = label(&[0.19, 0.21, 0.19, 0.21, 0.19, 0.21], 0, Rule::default());
     assert_baseline(&found, 0.2);
 }
 
@@ -125,11 +123,23 @@ fn a_rival_level_is_reported_unless_the_user_has_chosen() {
 }
 
 #[test]
+fn a_sizeable_level_at_zero_is_a_rival_too() {
+    assert!(label(&[&[0.58; 7][..], &[0.0; 3]].concat(), 0, Rule::default()).ambiguous);
+    assert!(!label(&[&[0.0; 7][..], &[-0.58; 3]].concat(), 0, Rule::default()).ambiguous);
+}
+
+#[test]
+fn a_purity_calls_the_nearer_copy_number() {
+    let levels = [0.0, 0.0, 0.0, 0.0, 0.0, 0.3, 0.35, -0.4, -0.45];
+    let found = label(&levels, 0, Rule { purity: Some(1.0), ..Rule::default() });
+    assert_eq!([&found.gain[5..], &found.loss[5..]], [[0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0]]);
+}
+
+#[test]
 fn a_ploidy_moves_the_baseline_to_two_copies() {
     let copies = [3.0, 3.0, 3.0, 3.0, 2.0, 4.0];
     let levels = copies.map(|copies: f64| (0.8 * copies / 2.0 + 0.2).log2() - 0.5);
-    let found =
-        label(&levels, 0, Rule { ploidy: Some((3.0, 2.0)), purity: Some(0.8), ..Rule::default() });
+    let found = label(&levels, 0, Rule { ploidy: Some(3.0), purity: Some(0.8), ..Rule::default() });
     assert_baseline(&found, -0.5);
     assert_eq!((found.diploid, found.purity), (found.baseline, Some(0.8)));
     assert_eq!(found.gain, [1.0, 1.0, 1.0, 1.0, 0.0, 1.0]);
@@ -150,40 +160,6 @@ fn a_band_labels_by_the_tails_of_each_state() {
 fn normal_wins_a_tie_and_then_loss() {
     let calls = [(0.5, 0.0), (0.0, 0.5), (0.5, 0.5), (0.3, 0.4)].map(|(a, b)| likeliest(a, b));
     assert_eq!(calls, [Call::Normal, Call::Normal, Call::Loss, Call::Gain]);
-}
-
-/// The segments of stretches of ten probes at these levels.
-fn segments(levels: &[f64], sd: f64, altered: bool, forced: &[usize]) -> Vec<u32> {
-    let levels: Vec<f64> = levels.iter().flat_map(|&level| [level; 10]).collect();
-    let (mut values, mut precisions) = (levels.clone(), vec![sd.powi(-2); levels.len()]);
-    (values[3], precisions[3]) = (f64::NAN, 0.0);
-    let profile = Profile {
-        forced: &(0..levels.len()).map(|t| forced.contains(&t)).collect::<Vec<_>>(),
-        altered: &vec![altered; levels.len()],
-        levels: &levels,
-        values: &values,
-        precisions: &precisions,
-    };
-    starts(&profile, 0.15)
-}
-
-#[test]
-fn only_large_supported_steps_inside_a_call_split_it() {
-    let levels = [0.5, 0.55, 1.0, 1.05, 0.5];
-    assert_eq!(segments(&levels, 0.1, true, &[]), [0, 20, 40]);
-    assert_eq!(segments(&levels, 1.0, true, &[]), [0]);
-    assert_eq!(segments(&levels, 0.1, false, &[]), [0]);
-}
-
-#[test]
-fn forced_starts_are_never_joined() {
-    assert_eq!(segments(&[0.5, 0.5, 0.55], 0.1, true, &[0, 4, 20]), [0, 4, 20]);
-}
-
-#[test]
-fn the_most_alike_stretches_are_joined_first() {
-    assert_eq!(segments(&[0.5, 0.62, 0.7], 0.01, true, &[]), [0, 10]);
-    assert_eq!(segments(&[0.5, 0.58, 0.7], 0.01, true, &[]), [0, 20]);
 }
 
 #[test]

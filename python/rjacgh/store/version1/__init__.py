@@ -49,7 +49,9 @@ def unpack(stream: BinaryIO) -> dict[str, Any]:
         signal = signal_of(columns, labels["chrom"], settings)
         signal["notes"] = _notes(header)
         meaning, min_shift = interpretation_of(draws, signal, settings)
-    draws |= header["draws"] | {"priors": [], "min_shift": min_shift}
+    draws |= header["draws"] | {"priors": []}
+    if min_shift is not None:
+        draws["thresholds"] = np.full(len(draws["state_offsets"]) - 1, min_shift)
     members: dict[str, Any] = {
         "fit.json": header | {"settings": _without_ignored(settings)},
         "table.json": labels,

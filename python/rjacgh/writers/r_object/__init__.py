@@ -20,6 +20,7 @@ from rjacgh.models.distances import scaled_gaps
 from rjacgh.posterior import Posterior, likeliest
 from rjacgh.writers.r_object.paths import occupancy, path_lines, runs_of
 from rjacgh.writers.r_object.slots import Slots, regroup
+from rjacgh.writers.r_object.states import by_states
 from rjacgh.writers.rds import Attributed, write_rds
 
 log = logging.getLogger(__name__)
@@ -168,6 +169,7 @@ def _object(fits: list[Posterior], rows: Mask, folder: _Folder) -> Attributed:
 
 
 def _array(fit: Posterior, kept: Mask, folder: _Folder) -> Attributed:
+    fit = by_states(fit)
     draws, signal = fit.draws, fit.signal
     held = draws.occupancy(signal.offsets)
     parts = [regroup(fit, part, held) for part in range(draws.n_parts)]

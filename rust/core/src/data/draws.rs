@@ -20,8 +20,12 @@ pub struct Draw {
     pub transition: Vec<f64>,
     /// One value for each of the model's `SCALARS`.
     pub scalars: Vec<f64>,
-    /// The path. A run ends where the state changes and where a chromosome ends, and nowhere else.
+    /// The path. A run ends where the level changes and where a chromosome ends, and nowhere else.
     pub runs: Vec<Run>,
+    /// Each run's own level, if it is not simply that of its state.
+    pub run_levels: Vec<f32>,
+    /// The least shift that this draw's noise allows to be called, if the model tells.
+    pub threshold: Option<f64>,
 }
 
 /// The draws of all chains, chain after chain, as flat arrays.
@@ -35,6 +39,7 @@ pub struct Draws {
     pub run_offsets: Vec<u64>,
     pub run_ends: Vec<u32>,
     pub run_states: Vec<u32>,
+    pub run_levels: Vec<f32>,
     /// Where the states of each draw and part begin (part varies fastest), then their number.
     pub state_offsets: Vec<u32>,
     pub levels: Vec<f64>,
@@ -42,6 +47,8 @@ pub struct Draws {
     pub transition: Vec<f64>,
     /// By draw, part and name.
     pub scalars: Vec<f64>,
+    /// By draw and part.
+    pub thresholds: Vec<f64>,
 }
 
 impl Draws {
@@ -57,6 +64,8 @@ impl Draws {
                 all.run_ends.extend(part.runs.iter().map(|run| first_probe + run.end));
                 all.run_states.extend(part.runs.iter().map(|run| first_state + run.state));
                 first_probe += part.runs.last().map_or(0, |run| run.end);
+                all.run_levels.extend(&part.run_levels);
+                all.thresholds.extend(part.threshold);
                 all.levels.extend(&part.levels);
                 all.sds.extend(&part.sds);
                 all.transition.extend(&part.transition);
@@ -73,7 +82,19 @@ impl Draws {
     }
 
     pub fn states(&self) -> States<'_> {
-        States { offsets: &self.state_offsets, levels: &self.levels, sds: &self.sds }
+        States {
+            offsets: &self.state_offsets,
+            levels: &self.levels,
+            sds: &self.sds,
+            run_levels: &self.run_levels,
+            thresholds: &self.thresholds,
+        }
+    }
+
+    /// Where each run's level and labels stand: in its state's row, or in its own after all states.
+    pub fn run_rows(&self) -> Vec<u32> {
+        let own = (self.levels.len() as u32..).take(self.run_levels.len());
+        if self.run_levels.is_empty() { self.run_states.clone() } else { own.collect() }
     }
 }
 
@@ -83,6 +104,9 @@ pub struct States<'a> {
     pub offsets: &'a [u32],
     pub levels: &'a [f64],
     pub sds: &'a [f64],
+    /// These two are empty if the model has none.
+    pub run_levels: &'a [f32],
+    pub thresholds: &'a [f64],
 }
 
 impl States<'_> {

@@ -1,5 +1,7 @@
 //! What a model must provide, and one chain of it: sweeps, thinning and retained draws.
 
+use std::ops::Range;
+
 use crate::data::draws::Draw;
 use crate::error::Result;
 use crate::mcmc::Rng;
@@ -24,40 +26,46 @@ pub struct Priors {
     pub numbers: Vec<(&'static str, f64)>,
 }
 
-/// A posterior: data and priors. Chains share it and never change it.
-pub trait Model: Sync {
+/// Posterior means for each probe.
+#[derive(Debug, Clone, Default)]
+pub struct Tracks {
+    /// The probability of being an outlier.
+    pub outliers: Vec<f32>,
+    pub wave: Vec<f32>,
+}
+
+/// A posterior: data and priors. Chains share it, and only [`Model::adapt`] changes it.
+pub trait Model: Send + Sync {
     /// The names of [`Draw::scalars`]. The chains must agree on the first two, which are
     /// `"log_likelihood"` and `"sigma"`.
     const SCALARS: &'static [&'static str];
+    /// The shares of burn-in after which the chains wait for [`Model::adapt`].
+    const ADAPT_AT: &'static [f64] = &[];
     /// All that one chain changes.
     type State: Send;
 
     fn pace(&self) -> Pace;
 
     /// What a saved fit records of the priors.
-    fn priors(&self) -> Priors {
-        Priors::default()
-    }
+    fn priors(&self) -> Priors;
 
     /// A dispersed starting point.
     fn start(&self, rng: &mut Rng) -> Self::State;
 
-    /// Adapts the proposals after sweep `done` of `burn_in`. Never called on retained sweeps.
-    fn tune(&self, state: &mut Self::State, rng: &mut Rng, done: usize, burn_in: usize);
+    /// Adapts one chain's proposals after sweep `done` of burn-in.
+    fn tune(&self, _state: &mut Self::State, _rng: &mut Rng, _done: usize) {}
 
-    /// Frees working memory at the end of a round, while other chains run.
-    fn pause(&self, _state: &mut Self::State) {}
-
-    /// Prepares for a further round, in a run whose chains do not yet agree. It may adapt proposals.
-    fn resume(&self, _state: &mut Self::State) {}
+    /// Learns from all chains: in burn-in, and before each further round. After burn-in it may
+    /// change the proposals, but not the posterior.
+    fn adapt(&mut self, _states: &mut [&mut Self::State], _burning: bool) {}
 
     /// One sweep, which leaves the posterior invariant.
     fn sweep(&self, state: &mut Self::State, rng: &mut Rng);
 
-    fn record(&self, state: &mut Self::State) -> Draw;
+    fn record(&self, state: &mut Self::State, rng: &mut Rng) -> Draw;
 
-    /// For each probe, the share of recorded draws in which it was an outlier, if the model has any.
-    fn outliers(&self, _state: Self::State) -> Option<Vec<f32>> {
+    /// What the chains have summed over their recorded draws, if the model has any such thing.
+    fn tracks(&self, _states: Vec<Self::State>) -> Option<Tracks> {
         None
     }
 }
@@ -69,14 +77,18 @@ pub(crate) struct Chain<M: Model> {
 }
 
 impl<M: Model> Chain<M> {
-    pub fn burn_in(model: &M, mut rng: Rng, sweeps: usize, monitor: &Monitor) -> Result<Self> {
-        let mut state = model.start(&mut rng);
-        for done in 1..=sweeps {
+    pub fn new(model: &M, mut rng: Rng) -> Self {
+        Self { state: model.start(&mut rng), draws: Vec::new(), rng }
+    }
+
+    /// Makes these sweeps of burn-in, which are counted from 0.
+    pub fn burn_in(&mut self, model: &M, sweeps: Range<usize>, monitor: &Monitor) -> Result<()> {
+        for sweep in sweeps {
             monitor.tick()?;
-            model.sweep(&mut state, &mut rng);
-            model.tune(&mut state, &mut rng, done, sweeps);
+            model.sweep(&mut self.state, &mut self.rng);
+            model.tune(&mut self.state, &mut self.rng, sweep + 1);
         }
-        Ok(Self { state, draws: Vec::new(), rng })
+        Ok(())
     }
 
     pub fn extend(
@@ -91,9 +103,8 @@ impl<M: Model> Chain<M> {
                 monitor.tick()?;
                 model.sweep(&mut self.state, &mut self.rng);
             }
-            self.draws.push(model.record(&mut self.state));
+            self.draws.push(model.record(&mut self.state, &mut self.rng));
         }
-        model.pause(&mut self.state);
         Ok(())
     }
 }

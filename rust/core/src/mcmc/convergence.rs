@@ -3,42 +3,26 @@
 use crate::data::draws::{Draws, Paths};
 use crate::data::observations::Observations;
 use crate::data::scale::{mean, median, variance};
-use crate::posterior::baseline::Anchor;
 use crate::posterior::interpretation::{Interpretation, Rule};
 use crate::posterior::likeliest;
 
 const MAX_RHAT: f64 = 1.05;
-/// Dense data fix σ and the log-likelihood so sharply that R̂ sees differences of no consequence,
-/// such as one more state for a wave. Chains also agree if their means are this close: relative to
-/// σ, and per probe for the log-likelihood, where it is what such a change of σ would make.
-const NEGLIGIBLE: f64 = 0.005;
 /// The share of probes that the two halves of the chains may call differently, and a number more.
 /// It is half what two seeds may differ by, since a run stops at the first round that passes.
 const MAX_DISAGREEMENT: (f64, f64) = (0.0025, 5.0);
+/// A probability near ½ never settles on one call, so calls may differ within this of each other.
+const TOSS_UP: f64 = 0.15;
 
-/// Whether the chains of one part agree on σ, on the log-likelihood and on the calls.
-pub fn agree(
-    draws: &Draws,
-    chains: usize,
-    data: &Observations,
-    anchor: &Anchor,
-    rule: &Rule,
-    slack: f64,
-) -> bool {
+/// Whether the chains of one part agree on the log-likelihood, on σ and on the calls.
+pub fn agree(draws: &Draws, chains: usize, data: &Observations, rule: &Rule) -> bool {
     let (paths, n) = (draws.paths(), data.len() as f64);
     let width = draws.scalars.len() / paths.n_draws();
-    let [log_likelihood, sigma] =
-        [0, 1].map(|i| draws.scalars.iter().skip(i).step_by(width).copied().collect::<Vec<_>>());
-    let settled = |trace: &[f64], scale: f64| {
-        let Some((halves, length)) = split(trace, chains) else { return false };
-        let centre = mean(&halves);
-        halves.chunks(length).all(|half| (mean(half) - centre).abs() < NEGLIGIBLE * scale)
-            || rhat(trace, chains) < MAX_RHAT
-    };
-    settled(&log_likelihood, n) && settled(&sigma, mean(&sigma)) && {
+    let trace = |i| draws.scalars.iter().skip(i).step_by(width).copied().collect::<Vec<_>>();
+    (0..2).all(|i| rhat(&trace(i), chains) < MAX_RHAT) && {
         let Interpretation { loss, gain, .. } =
-            Interpretation::new(&paths, &draws.states(), data, anchor, rule);
-        disagreement(&paths, &loss, &gain, slack) <= MAX_DISAGREEMENT.0 + MAX_DISAGREEMENT.1 / n
+            Interpretation::new(&paths, &draws.states(), data, rule);
+        let by_row = Paths { states: &draws.run_rows(), ..paths };
+        disagreement(&by_row, &loss, &gain, TOSS_UP) <= MAX_DISAGREEMENT.0 + MAX_DISAGREEMENT.1 / n
     }
 }
 

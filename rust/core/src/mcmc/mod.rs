@@ -21,6 +21,13 @@ pub fn uniform(rng: &mut Rng) -> f64 {
     rng.random()
 }
 
+/// Two uniform numbers in single precision, for the price of one.
+#[inline(always)]
+pub fn uniform_pair(rng: &mut Rng) -> [f32; 2] {
+    let bits: u64 = rng.random();
+    [bits >> 40, bits >> 8 & 0xff_ffff].map(|bits| bits as i32 as f32 / 16_777_216.0)
+}
+
 #[inline]
 pub fn normal(rng: &mut Rng) -> f64 {
     rng.sample(StandardNormal)

@@ -2,14 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::chain::{Chain, Model, Priors};
+use super::chain::{Chain, Model, Priors, Tracks};
 use super::convergence::agree;
 use super::monitor::Monitor;
 use super::stream;
 use crate::data::draws::{Draw, Draws};
 use crate::data::observations::Observations;
 use crate::error::{Result, ensure};
-use crate::posterior::baseline::Anchor;
 use crate::posterior::interpretation::Rule;
 
 /// A run that stops by itself gives up at a multiple of its first round: the largest in this range
@@ -18,10 +17,6 @@ const MAX_GROWTH: (usize, usize) = (32, 512);
 
 /// A run that stops by itself thins its draws to stay under this many times the first round's.
 const MAX_RETAINED: usize = 4;
-/// A probability near ½ never settles on one call. Past this many sweeps, calls may differ where
-/// the probabilities behind them are within `TOSS_UP` of each other.
-const PATIENCE: usize = 1800;
-const TOSS_UP: f64 = 0.1;
 
 /// How long to run. With `draws` set, the run is fixed and retains every sweep after burn-in.
 #[derive(Debug, Clone, Copy)]
@@ -37,8 +32,7 @@ pub struct Schedule {
 pub struct Sampled {
     pub draws: Draws,
     pub scalar_names: &'static [&'static str],
-    /// Each probe's outlier probability; 0 if the model has no outliers.
-    pub outliers: Vec<f32>,
+    pub tracks: Option<Tracks>,
     /// For each part, the sweeps that each chain made, burn-in included.
     pub sweeps: Vec<usize>,
     pub converged: bool,
@@ -60,7 +54,7 @@ pub fn run<M: Model>(
     // A ploidy speaks of the whole genome, and says nothing of one chromosome.
     let rule = &Rule { ploidy: rule.ploidy.filter(|_| !by_chromosome), ..*rule };
     let sample = |index, data: &Observations| {
-        Part::sample(&build(data, monitor)?, index, data, schedule, rule, monitor)
+        Part::sample(build(data, monitor)?, index, data, schedule, rule, monitor)
     };
     let mut parts: Vec<Part> = if by_chromosome {
         let chromosomes: Vec<_> = data.chromosomes().collect();
@@ -93,7 +87,11 @@ pub fn run<M: Model>(
     Ok(Sampled {
         draws,
         scalar_names: M::SCALARS,
-        outliers: parts.iter().flat_map(|part| part.outliers.iter().copied()).collect(),
+        tracks: parts.iter_mut().filter_map(|part| part.tracks.take()).reduce(|mut all, more| {
+            all.outliers.extend(more.outliers);
+            all.wave.extend(more.wave);
+            all
+        }),
         sweeps: parts.iter().map(|part| part.sweeps).collect(),
         converged: parts.iter().all(|part| part.converged),
         priors: parts.into_iter().map(|part| part.priors).collect(),
@@ -103,7 +101,7 @@ pub fn run<M: Model>(
 /// The result for one stretch of genome with parameters of its own.
 struct Part {
     draws: Vec<Vec<Draw>>,
-    outliers: Vec<f32>,
+    tracks: Option<Tracks>,
     sweeps: usize,
     converged: bool,
     priors: Priors,
@@ -111,7 +109,7 @@ struct Part {
 
 impl Part {
     fn sample<M: Model>(
-        model: &M,
+        mut model: M,
         index: usize,
         data: &Observations,
         schedule: &Schedule,
@@ -128,27 +126,25 @@ impl Part {
         let cap = if schedule.draws.is_some() { sweeps } else { growth * sweeps };
 
         monitor.plan(schedule.chains * sweeps);
-        let start = |chain| {
-            let mut chain =
-                Chain::burn_in(model, stream(schedule.seed, index, chain), burn_in, monitor)?;
-            chain.extend(model, first, thin, monitor).map(|()| chain)
-        };
-        let (anchor, chains) = rayon::join(
-            || Anchor::new(data),
-            || {
-                (0..schedule.chains)
-                    .into_par_iter()
-                    .with_max_len(1)
-                    .map(start)
-                    .collect::<Result<Vec<_>>>()
-            },
-        );
-        let mut chains = chains?;
+        let start = |chain| Chain::new(&model, stream(schedule.seed, index, chain));
+        let (mut chains, mut done): (Vec<_>, _) = ((0..schedule.chains).map(start).collect(), 0);
+        for next in M::ADAPT_AT
+            .iter()
+            .map(|share| (share * burn_in as f64) as usize)
+            .filter(|&next| next > 0)
+        {
+            each(&mut chains, |chain| chain.burn_in(&model, done..next, monitor))?;
+            adapt(&mut model, &mut chains, true);
+            done = next;
+        }
+        each(&mut chains, |chain| {
+            chain.burn_in(&model, done..burn_in, monitor)?;
+            chain.extend(&model, first, thin, monitor)
+        })?;
         let converged = loop {
             let draws =
                 Draws::gather(chains.iter().flat_map(|chain| &chain.draws).map(|draw| [draw]));
-            let slack = if sweeps > PATIENCE { TOSS_UP } else { 0.0 };
-            let agreed = agree(&draws, chains.len(), data, &anchor, rule, slack);
+            let agreed = agree(&draws, chains.len(), data, rule);
             if agreed || sweeps >= cap {
                 break agreed;
             }
@@ -163,23 +159,25 @@ impl Part {
             let more = (next - sweeps).div_ceil(thin);
             sweeps += more * thin;
             monitor.plan(chains.len() * more * thin);
-            chains.par_iter_mut().with_max_len(1).try_for_each(|chain| {
+            adapt(&mut model, &mut chains, false);
+            each(&mut chains, |chain| {
                 chain.draws = chain.draws.drain(..).rev().step_by(step).take(kept).collect();
                 chain.draws.reverse();
-                model.resume(&mut chain.state);
-                chain.extend(model, more, thin, monitor)
+                chain.extend(&model, more, thin, monitor)
             })?;
         };
-
-        let mut outliers = vec![0.0; data.len()];
-        let draws = chains.into_iter().map(|chain| {
-            for (mean, share) in
-                outliers.iter_mut().zip(model.outliers(chain.state).unwrap_or_default())
-            {
-                *mean += share / schedule.chains as f32;
-            }
-            chain.draws
-        });
-        Ok(Self { draws: draws.collect(), outliers, sweeps, converged, priors: model.priors() })
+        let (draws, states) = chains.into_iter().map(|chain| (chain.draws, chain.state)).unzip();
+        Ok(Self { draws, tracks: model.tracks(states), sweeps, converged, priors: model.priors() })
     }
+}
+
+fn each<M: Model>(
+    chains: &mut [Chain<M>],
+    work: impl Fn(&mut Chain<M>) -> Result<()> + Send + Sync,
+) -> Result<()> {
+    chains.par_iter_mut().with_max_len(1).try_for_each(work)
+}
+
+fn adapt<M: Model>(model: &mut M, chains: &mut [Chain<M>], burning: bool) {
+    model.adapt(&mut chains.iter_mut().map(|chain| &mut chain.state).collect::<Vec<_>>(), burning);
 }

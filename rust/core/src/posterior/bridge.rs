@@ -16,6 +16,8 @@ pub struct Transitions<'a> {
     pub parameters: &'a [f64],
     /// The default model's λ, by draw and part.
     pub rates: Option<&'a [f64]>,
+    /// Each run's state, for the rows that follow the states.
+    pub run_states: &'a [u32],
 }
 
 /// A stretch without probes. Distances are in the transition model's unit.
@@ -46,7 +48,7 @@ pub struct Bridge<'a> {
     posterior: &'a LabelledPaths<'a>,
     models: Vec<Parameters<'a>>,
     parts: usize,
-    rates: Option<&'a [f64]>,
+    transitions: Transitions<'a>,
 }
 
 impl<'a> Bridge<'a> {
@@ -61,7 +63,12 @@ impl<'a> Bridge<'a> {
             Parameters { states, parameters, expected }
         };
         let models: Vec<Parameters> = transitions.state_offsets.windows(2).map(model).collect();
-        Self { posterior, parts: models.len() / posterior.paths.n_draws(), models, rates }
+        Self {
+            posterior,
+            parts: models.len() / posterior.paths.n_draws(),
+            models,
+            transitions: *transitions,
+        }
     }
 
     /// One draw's answer for a stretch between probes in states `a` and `b`, and a level drawn for
@@ -75,7 +82,7 @@ impl<'a> Bridge<'a> {
         u: f64,
     ) -> (Answer, f64) {
         let index = self.index(draw, chromosome);
-        match self.rates {
+        match self.transitions.rates {
             Some(rates) => self.redraws(&self.models[index], rates[index], a, b, stretch, u),
             None => self.inserted_probe(&self.models[index], a, b, stretch, u),
         }
@@ -85,7 +92,9 @@ impl<'a> Bridge<'a> {
     ///
     /// Leaving and coming back takes two redraws, so that chance is about (λ·gap)²π/2 at most.
     pub fn certain_gap(&self, draw: usize, chromosome: usize) -> f64 {
-        self.rates.map_or(0.0, |rates| NEGLIGIBLE.sqrt() / rates[self.index(draw, chromosome)])
+        self.transitions
+            .rates
+            .map_or(0.0, |rates| NEGLIGIBLE.sqrt() / rates[self.index(draw, chromosome)])
     }
 
     fn index(&self, draw: usize, chromosome: usize) -> usize {
@@ -109,8 +118,11 @@ impl<'a> Bridge<'a> {
         let [before, within, after] =
             [stretch.before, stretch.length, stretch.after].map(|d| redrawn(rate * d));
         // Every weight is divided by π(b).
-        let same =
-            if a == b { 1.0 / model.parameters[b - model.states.start].max(1e-300) } else { 0.0 };
+        let Transitions { state_offsets, run_states, .. } = self.transitions;
+        let run = b.checked_sub(state_offsets[state_offsets.len() - 1] as usize);
+        let share =
+            model.parameters[run.map_or(b, |run| run_states[run] as usize) - model.states.start];
+        let same = if a == b { 1.0 / share.max(1e-300) } else { 0.0 };
         let unbroken = (1.0 - before) * (1.0 - within) * (1.0 - after);
         let scale = 1.0 / (1.0 - unbroken + unbroken * same);
         // The chance of staying in a set of states, given whether a and b are in it, and its π.

@@ -7,7 +7,6 @@ pub mod bridge;
 pub mod interpretation;
 pub mod ploidy;
 pub mod regions;
-pub mod segments;
 
 use crate::data::draws::Paths;
 

@@ -140,7 +140,7 @@ impl Model for Paper {
     }
 
     /// Robbins-Monro steps towards [`ACCEPTANCE`], for each k and block.
-    fn tune(&self, state: &mut State, rng: &mut Rng, done: usize, _burn_in: usize) {
+    fn tune(&self, state: &mut State, rng: &mut Rng, done: usize) {
         let accepted = self.walk(state, done, rng);
         let step = &mut state.steps[state.params.k() - 1][done % 3];
         step.tunings += 1.0;
@@ -168,7 +168,7 @@ impl Model for Paper {
         self.consider(state, self.pilot.jump(&state.params, prior, rng), rng);
     }
 
-    fn record(&self, state: &mut State) -> Draw {
+    fn record(&self, state: &mut State, _rng: &mut Rng) -> Draw {
         let params = &state.params;
         let runs = self.target.hmm(params).viterbi();
         let sums = self.target.sums_by_state(&runs, params.k());
@@ -180,6 +180,7 @@ impl Model for Paper {
             transition: params.beta.clone(),
             scalars: vec![state.log_likelihood, (pooled / observed).sqrt()],
             runs,
+            ..Draw::default()
         }
     }
 }

@@ -1,0 +1,124 @@
+//! Chooses each probe's chance of being opened. Any choice is exact; a good one mixes fast.
+
+use rayon::prelude::*;
+
+use super::data::Data;
+use super::filter::{Filter, Smoothed};
+use super::openings::Chances;
+use super::path::Path;
+use super::{Robust, Walker};
+use crate::mcmc::{Rng, uniform};
+
+/// Smoothing in overlapping windows bounds the memory, and is close enough for a proposal.
+const WINDOW: usize = 512;
+const MARGIN: usize = 24;
+/// The filter's chance is this multiple of the probability of a change.
+const PER_CHANGE: f32 = 6.0;
+
+/// The chances for each move that opens probes.
+#[derive(Debug, Clone)]
+pub struct Tuning {
+    pub filter: Chances,
+    pub filter_floor: f32,
+    pub outliers: Chances,
+    pub outlier_floor: f32,
+    pub repaint: Chances,
+}
+
+impl Tuning {
+    /// Before the parameters are known: beside large steps, and enough other probes to find the rest.
+    pub fn first(data: &Data) -> Self {
+        let [mut filter, mut outliers, repaint] = [(); 3].map(|()| vec![0; data.n_probes()]);
+        for t in 1..data.n_probes() {
+            let ((a, left), (b, right)) = (data.sums(t - 1..t), data.sums(t..t + 1));
+            let (square, variance) =
+                ((left * b - right * a).powi(2), data.noise.powi(2) * a * b * (a + b));
+            if square > 2.2 * 2.2 * variance {
+                outliers[t - 1..=t].fill(u8::MAX);
+                filter[t] = if square > 3.5 * 3.5 * variance { u8::MAX } else { 0 };
+                filter[t - 1] |= filter[t];
+            }
+        }
+        Self::of([filter, outliers, repaint], 0.05, 0.005)
+    }
+
+    /// Highest where the chains leave the path in doubt.
+    pub fn new(model: &Robust, walkers: &[&Walker]) -> Self {
+        let n = model.data.n_probes();
+        let outlier_floor = (0.001 + 0.3 * walkers[0].params.outlier_rate) as f32;
+        let mut chances = [(); 3].map(|()| vec![0; n]);
+        let [filter, outliers, repaint] =
+            chances.each_mut().map(|chances| chances.par_chunks_mut(WINDOW));
+        (filter, outliers, repaint).into_par_iter().enumerate().with_min_len(8).for_each_init(
+            || (Filter::new(model.isa), Vec::new(), Vec::new()),
+            |(smoother, open, marginals), (window, (filter, outliers, repaint))| {
+                let (first, walker) = (window * WINDOW, walkers[window % walkers.len()]);
+                open.clear();
+                open.extend(
+                    first.saturating_sub(MARGIN) as u32..=n.min(first + WINDOW + MARGIN) as u32,
+                );
+                smoother.load(
+                    model.given(&walker.wave),
+                    &walker.lanes,
+                    (&[], &[0.0]),
+                    open,
+                    |_| 1.0,
+                    &mut Vec::new(),
+                );
+                smoother.smooth(&walker.lanes, marginals);
+                let marginals = &marginals[first - open[0] as usize..][..filter.len()];
+                for (t, &Smoothed { change, outlier, focal }) in marginals.iter().enumerate() {
+                    filter[t] = Chances::rounded(
+                        PER_CHANGE * (change + 0.5 * focal * (1.0 - focal)) - 0.01,
+                    );
+                    outliers[t] =
+                        Chances::rounded(if outlier > 3.0 * outlier_floor { outlier } else { 0.0 });
+                    repaint[t] = Chances::rounded(change);
+                }
+            },
+        );
+        walkers.iter().for_each(|walker| raise_along(&walker.path, &mut chances));
+        Self::of(chances, (0.003 + 20.0 / n as f32).min(1.0), outlier_floor)
+    }
+
+    fn of(
+        [filter, outliers, repaint]: [Vec<u8>; 3],
+        filter_floor: f32,
+        outlier_floor: f32,
+    ) -> Self {
+        let [filter, outliers, repaint] = [filter, outliers, repaint].map(Chances::new);
+        Self { filter, filter_floor, outliers, outlier_floor, repaint }
+    }
+
+    /// A floor for repainting, from about one probe a chromosome to one in twelve blocks. Varying it
+    /// gives stretches of every length.
+    pub fn repaint_floor(model: &Robust, rng: &mut Rng) -> f32 {
+        let n = model.data.n_probes() as f64;
+        let low = model.data.n_chromosomes() as f64 / n;
+        let high = (model.waves.grid.n_blocks() as f64 / (12.0 * n)).max(low);
+        (low * (high / low).powf(uniform(rng))).min(0.5) as f32
+    }
+}
+
+/// Chains may differ in their breakpoints, and each must be able to take up or drop the others'.
+fn raise_along(path: &Path, [filter, _, repaint]: &mut [Vec<u8>; 3]) {
+    let n = filter.len();
+    // A run of outliers can become a focal event only if all of it is open.
+    for t in
+        path.outliers.windows(2).filter(|pair| pair[0] + 1 == pair[1]).map(|pair| pair[0] as usize)
+    {
+        if filter[t].max(filter[t + 1]) > Chances::rounded(0.02) {
+            filter[t..n.min(t + 3)].fill(u8::MAX);
+        }
+    }
+    let changes = path.starts[1..]
+        .iter()
+        .zip(path.states.windows(2))
+        .filter(|(_, states)| states[0] != states[1]);
+    for t in changes.map(|(&t, _)| t as usize) {
+        repaint[t] = repaint[t].max(Chances::rounded(0.3));
+        for near in &mut filter[t.saturating_sub(2)..n.min(t + 3)] {
+            *near = (*near).max(Chances::rounded(0.2));
+        }
+    }
+}
