@@ -42,8 +42,8 @@ def uncovered(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask | None
         size = np.maximum(end[rows] - start[rows] + 1, np.median(np.diff(start[rows])))
         empty[rows] &= _by_chance(low | empty[rows], chrom[rows], size, is_vital[chrom[rows]])
     # However many off-target bins are empty, the targets between them show that the DNA is there.
-    covered = np.pad(~off_target & (values >= EMPTY_BELOW), 1)
-    return empty | off_target & (values < EMPTY_BELOW) & covered[:-2] & covered[2:]
+    covered = np.pad(~off & (values >= EMPTY_BELOW), 1)
+    return empty | off & (values < EMPTY_BELOW) & covered[:-2] & covered[2:]
 
 
 def off_target(table: pl.DataFrame) -> Mask:
