@@ -121,12 +121,12 @@ def _check_alleles(signal: Signal) -> None:
     if (found := signal.alleles) is None:
         return
     germline = (found.homozygous, found.alt_probe, found.alt_pos, found.normal_share)
-    amounts = (found.depth, found.normal_depth, found.n_snps, [found.bias])
+    amounts = (found.depth, found.normal_depth, found.n_snps, found.precision, found.other)
     ensure(
         (found.probe[1:] >= found.probe[:-1]).all()
         and found.probe[-1] < len(signal.values)
         and 0 <= found.share.min() <= found.share.max() <= (0.5 if found.folded else 1)
-        and all(a is None or 0 < np.min(a) <= np.max(a) < np.inf for a in amounts)
+        and all(a is None or 0 < np.min(a) <= np.max(a) < np.inf for a in (*amounts, [found.bias]))
         and len({array is None for array in germline}) == 1
         and (found.normal_share is None or np.isfinite(found.normal_share).all())
         and (found.alt_probe is None or (found.alt_probe < len(signal.values)).all())

@@ -3,6 +3,7 @@
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
+use rjacgh_core::alleles::sites::Sites;
 use rjacgh_core::data::draws::{Paths, States};
 use rjacgh_core::data::observations::Observations;
 use rjacgh_core::error::Error;
@@ -38,6 +39,28 @@ impl ObservationsArg<'_> {
             gaps: self.gaps.as_slice()?,
             offsets: self.offsets.as_slice()?,
             autosomal: self.autosomal.as_slice()?,
+        })
+    }
+}
+
+/// A `rjacgh.prepare.alleles.record.Alleles`.
+#[derive(FromPyObject)]
+pub struct SitesArg<'py> {
+    probe: Array<'py, u32>,
+    share: Array<'py, f32>,
+    precision: Array<'py, f32>,
+    other: Array<'py, f32>,
+    bias: f64,
+}
+
+impl SitesArg<'_> {
+    pub fn view(&self) -> PyResult<Sites<'_>> {
+        Ok(Sites {
+            probes: self.probe.as_slice()?,
+            shares: self.share.as_slice()?,
+            precisions: self.precision.as_slice()?,
+            others: self.other.as_slice()?,
+            bias: self.bias,
         })
     }
 }

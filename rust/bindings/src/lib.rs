@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod alleles;
 mod cohort;
 mod convert;
 mod depth;
@@ -18,6 +19,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     sampling::register(module)?;
     scale::register(module)?;
+    alleles::register(module)?;
     depth::register(module)?;
     summaries::register(module)?;
     robust::register(module)?;

@@ -4,6 +4,7 @@
 //! chains until they agree on what [`posterior`] makes of their draws. [`cohort`] compares samples.
 //! The crate knows no Python and no files.
 
+pub mod alleles;
 pub mod cohort;
 pub mod data;
 pub mod depth;

@@ -5,7 +5,17 @@
 
 /// An instruction set. In this crate a *level* is a log2 ratio.
 pub use fearless_simd::Level as Isa;
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
+
+pub const LANES: usize = 16;
+/// A vector in memory.
+pub type Row = [f32; LANES];
+
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, row: &Row) -> f32x16<S> {
+    f32x16::load_array_ref(simd, row)
+}
 
 /// The instruction sets that this CPU runs, by name, the best first.
 pub fn levels() -> Vec<(&'static str, Isa)> {

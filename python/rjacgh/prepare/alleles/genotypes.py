@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from rjacgh._util.arrays import Floats, Ints, Mask
+from rjacgh._util.arrays import Floats, Ints, Mask, Singles
 from rjacgh.prepare.alleles.sites import Reads
 
 #: A genotype counts as known from this posterior probability.
@@ -25,6 +25,10 @@ _FEW_READS = 10
 _MIXED_IN = 0.1
 #: Fewer cases than this may be chance.
 _FEW_CASES = 20
+#: Over about this many bases, a person's two haplotypes are alike or unlike as a whole.
+_LINKAGE = 50_000
+#: The most sites that count as one for that.
+_MOST_LINKED = 100
 
 
 def of_normal(normal: Reads) -> tuple[Mask, Mask]:
@@ -114,3 +118,9 @@ def look_heterozygous(tumour: Reads) -> Mask:
     if tumour.depth is None:
         return tumour.lesser > 0.3
     return (tumour.lesser > 0.08) & (tumour.lesser * tumour.depth > 2.5)
+
+
+def linked(pos: Ints) -> Singles:
+    """How many homozygous sites, spaced as each is, tell as much as a lone one."""
+    gaps = np.abs(np.diff(pos, prepend=-_LINKAGE)).astype(np.float32)
+    return np.asarray(1 + _LINKAGE / (gaps + _LINKAGE / _MOST_LINKED), np.float32)

@@ -20,6 +20,11 @@ class Alleles(Record):
     #: The share of the alt or B allele, from 0 to 1; if ``folded``, that of the lesser one.
     #: Frequencies are corrected by the normal's, as far as the two have their errors in common.
     share: Singles = stored(np.float32, "site")
+    #: The number of independent reads that each share is worth, given the fitted dispersion.
+    precision: Singles = stored(np.float32, "site")
+    #: Its likelihood as a stray or homozygous site, times the prior odds of that. A heterozygous
+    #: site's likelihood is at most 1.
+    other: Singles = stored(np.float32, "site")
     #: The reads behind each share, which need not be whole. None for frequencies alone.
     depth: Singles | None = stored(np.float32, "site", optional=True)
     #: For bins that sum up several SNPs, their number. ``depth`` is then that of all together.

@@ -5,6 +5,7 @@ import logging
 
 import numpy as np
 
+from rjacgh import _core
 from rjacgh._util.arrays import Floats, Mask, Singles
 from rjacgh.errors import InputError
 from rjacgh.prepare.alleles import contamination, genotypes, shares
@@ -127,11 +128,16 @@ def _record(
     share = tumour.lesser if folded else tumour.share
     if normal is not None and not folded and tumour.depth is None and normal.depth is None:
         share = shares.corrected(share, normal.share)
+    fitted, depth = share.clip(0, 1).astype(np.float32), _singles(tumour.depth)
+    bias = shares.bias(normal or tumour)
+    precision, stray, banded = _core.weigh_sites(fitted, depth, bias, genotyped)
     return Alleles(
         probe=sites.probe,
         pos=sites.pos,
-        share=share.clip(0, 1).astype(np.float32),
-        depth=_singles(tumour.depth),
+        share=fitted,
+        precision=precision,
+        other=stray if genotyped else stray + banded * genotypes.linked(sites.pos),
+        depth=depth,
         n_snps=_singles(sites.n_snps),
         normal_share=None if normal is None else _singles(normal.share),
         normal_depth=None if normal is None else _singles(normal.depth),
@@ -140,7 +146,7 @@ def _record(
         alt_pos=None if both_alt is None else both_alt.pos,
         folded=folded,
         genotyped=genotyped,
-        bias=shares.bias(normal or tumour),
+        bias=bias,
         platform="sequencing" if tumour.depth is not None else "array" if array else None,
         contamination=foreign,
         contamination_evidence=evidence,

@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 
 use crate::simd::Isa;
 
-const LANES: usize = 16;
+use crate::simd::LANES;
 /// This many columns of every row stay in the cache, and can be summed in single precision.
 const CHUNK: usize = 1024;
 

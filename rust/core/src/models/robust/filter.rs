@@ -7,11 +7,11 @@ use fearless_simd::{dispatch, f32x16};
 use rand::RngExt;
 
 use super::data::{Data, START};
-use super::lanes::{LANES, Lanes, MAX_VECTORS, Row, kind, load, pick};
+use super::lanes::{Lanes, MAX_VECTORS, kind, pick};
 use super::path::Path;
 use super::waves::{Course, Grid};
 use crate::mcmc::{Rng, uniform_pair};
-use crate::simd::{Isa, exp2};
+use crate::simd::{Isa, LANES, Row, exp2, load};
 
 /// An open probe and the closed probes that follow it, with the waves taken out.
 #[derive(Debug, Clone, Copy, Default)]

@@ -1,8 +1,8 @@
 //! The prior of focal events: short and strong, with a rate of ending and levels of their own.
 
 use super::data::{Data, START};
-use super::lanes::Row;
 use super::params::FOCAL;
+use crate::simd::Row;
 
 /// The mean length, in median gaps.
 const LENGTH: f64 = 8.0;

@@ -6,16 +6,14 @@ use fearless_simd::prelude::*;
 use super::data::{Data, START};
 use super::params::{FOCAL, MAX_STATES, Params, State, total_weight};
 use super::prior::Prior;
+use crate::simd::{LANES, Row, load};
 
-pub const LANES: usize = 16;
 /// The focal states fill the first vector, and the shared ones up to two more.
 pub const MAX_VECTORS: usize = (FOCAL + MAX_STATES) / LANES;
 /// Floors that keep every product within single precision.
 pub const MIN_SHARE: f64 = 1e-7;
 pub const MIN_REDRAW: f64 = 1e-10;
 const MIN_OUTLIER_ODDS: f32 = 1e-10;
-
-pub type Row = [f32; LANES];
 
 /// What happens over one class of distance. Index 0 is for a focal state, and 1 for a shared one.
 #[derive(Debug, Clone, Copy, Default)]
@@ -121,11 +119,6 @@ impl Lanes {
         let error = load(simd, &self.levels[vector]) - mean;
         error * error * (weight * self.curvature)
     }
-}
-
-#[inline(always)]
-pub fn load<S: Simd>(simd: S, row: &Row) -> f32x16<S> {
-    f32x16::load_array_ref(simd, row)
 }
 
 /// A lane with probability proportional to its weight, by a uniform number from 0 to 1.

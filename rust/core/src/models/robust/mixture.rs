@@ -9,12 +9,12 @@ use fearless_simd::{dispatch, f32x16};
 use rand::RngExt;
 
 use super::data::Data;
-use super::lanes::{LANES, Lanes, MIN_SHARE, Row, load, pick};
+use super::lanes::{Lanes, MIN_SHARE, pick};
 use super::params::{FOCAL, MAX_STATES, State, total_weight};
 use super::path::Path;
 use super::segments::Evidence;
 use crate::mcmc::Rng;
-use crate::simd::{Isa, exp2, log2};
+use crate::simd::{Isa, LANES, Row, exp2, load, log2};
 
 /// Sixteen segments. Spare lanes hold empty ones, which every state explains equally well.
 #[derive(Debug, Clone, Copy, Default)]

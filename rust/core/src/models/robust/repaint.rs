@@ -8,11 +8,11 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 use rand::RngExt;
 
-use super::lanes::{LANES, Lanes, MAX_VECTORS, kind, load, pick};
+use super::lanes::{Lanes, MAX_VECTORS, kind, pick};
 use super::marginal::{Edge, Marginal};
 use super::params::FOCAL;
 use crate::mcmc::Rng;
-use crate::simd::{Isa, exp2};
+use crate::simd::{Isa, LANES, exp2, load};
 
 /// Stretches of up to this many open probes are all tried. It is a power of 2.
 const SHORT_SPANS: usize = 4;

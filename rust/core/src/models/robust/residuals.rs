@@ -8,11 +8,11 @@ use fearless_simd::{dispatch, f32x16};
 use rand::RngExt;
 
 use super::data::{Data, LogProduct};
-use super::lanes::{LANES, Lanes};
+use super::lanes::Lanes;
 use super::path::Path;
 use super::waves::{Course, Grid, Place};
 use crate::mcmc::{Rng, normal};
-use crate::simd::{Isa, exp2};
+use crate::simd::{Isa, LANES, exp2};
 
 #[derive(Debug, Clone, Default)]
 pub struct Residuals {
