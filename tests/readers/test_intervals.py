@@ -21,6 +21,7 @@ FILES = {
     "refGene": "585\tNM_1\tchr8\t+\t100\t200\t0\t0\t1\t1,\t2,\t0\tMYC\tcmpl\tcmpl\t0,\n",
     "table browser": "#bin\tname\tchrom\tstrand\ttxStart\ttxEnd\tname2\n"
     "585\tNM_1\tchr8\t+\t100\t200\tMYC\n",
+    "bed in a fence": "```\nchr8\t100\t200\tMYC\n```\n",
     "picard": "@HD\tVN:1.6\n@SQ\tSN:chr8\tLN:999\nchr8\t101\t200\t+\tMYC\n",
     "genePred": "MYC\tchr8\t+\t100\t200\t0\t0\t1\t1,\t2,\n",
     "genePred with bins": "585\tMYC\tchr8\t+\t100\t200\t0\t0\t1\t1,\t2,\n",
@@ -32,6 +33,11 @@ FILES = {
 @pytest.mark.parametrize("kind", FILES)
 def test_files(saved, kind):
     assert read_intervals(saved(FILES[kind])).rows() == [MYC]
+
+
+def test_points_between_thousands_are_not_decimals(saved):
+    with pytest.raises(InputError, match="decimals or thousands"):
+        read_intervals(saved("MYC\tchr8\t+\t1.000\t2.000\t0\t0\t1\t1,\t2,\n"))
 
 
 def test_a_gene_at_two_loci_has_two_rows(saved):

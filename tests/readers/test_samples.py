@@ -96,6 +96,11 @@ def test_samples_with_the_names_of_roles(either, names):
     assert probes.width == 5
 
 
+def test_such_names_with_typographic_numbers(saved):
+    text = table(AB=noise(), GC=noise(1)).write_csv(separator=";")
+    assert sizes(read(saved(text.replace("-", "−").replace(".", ",")))) == {"AB": N, "GC": N}
+
+
 def test_such_names_on_the_linear_scale(from_file):
     names = ["A", "GC", "SD3", "AF_2", "Upper_lobe", "State_01"]
     frame = table(**{name: 2 ** noise(i) for i, name in enumerate(names)})
@@ -205,6 +210,11 @@ def test_contigs_that_are_no_chromosomes(from_file, name):
     found = from_file(frame, name)["chrom"].unique(maintain_order=True).to_list()
     assert found == kept + ["my_vector"] * (name == "t.tsv")
     assert from_file(frame, name, format="table").height == frame.height
+
+
+def test_a_draft_genome_keeps_its_scaffolds(from_file):
+    frame = pl.DataFrame({"chrom": ["NW_003159226.1", "AAGW02080000.1"], "pos": 1, "log2": 0.0})
+    assert from_file(frame).height == 2
 
 
 def test_a_folder_of_ichorcna(tmp_path, caplog):

@@ -31,6 +31,7 @@ _NOT_RATIOS = re.compile(
 _SUMMARIES = re.compile(
     r"median|mean|avg|average|smooth(ed)?|seg(ment(ed|s)?)?|cbs|fitted|weighted|ci(low|upp)er"
 )
+_PLAIN = str.maketrans(",−", ".-")
 _WORD = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*|\d+")
 #: Columns that name whom a row is from, in a table with no column of samples.
 _SUBJECT = re.compile(
@@ -128,7 +129,7 @@ def _is_misnamed(column: pl.Series) -> bool:
         return False
     some = column.gather_every(1 + len(column) // _LOOKED_AT).drop_nulls()
     if some.dtype == pl.String:
-        some = pl.Series([cell.strip().replace(",", ".") for cell in some], dtype=pl.String)
+        some = pl.Series([cell.strip().translate(_PLAIN) for cell in some], dtype=pl.String)
     values = _fractions(some.cast(pl.Float64, strict=False))
     if 2 * len(values) <= some.count() or np.median(abs(values)) > 10:
         return False

@@ -24,7 +24,9 @@ _UNPLACED = re.compile(
     r"|PHIX.*|LAMBDA|CMV|HBV|HCV-\d|HIV-\d|KSHV|HTLV-\d|MCV|SV40|HPV-?\w+"
 )
 #: Keys of chromosomes in most species: 7, 2L, B3, LG12, XIV, X, and a pseudoautosomal part.
-_CHROMOSOME = re.compile(r"[A-Z]{0,3}_?\d{1,3}[A-Z]{0,3}|[IVX]+|[A-Z]{1,2}|PAR.*|LG.*")
+_CHROMOSOME = re.compile(
+    r"[A-Z]{0,3}_?\d{1,3}[A-Z]{0,3}|[IVX]+|[A-Z]{1,2}|PAR.*|LG.*|(NC_|CM)\d{6}(\.\d+)?"
+)
 
 
 def split_loci(column: pl.Series) -> pl.DataFrame:
@@ -116,7 +118,7 @@ def settle_kilobases(table: Table) -> Table:
 
 
 def nuclear(probes: pl.DataFrame, source: str, is_plain: bool) -> pl.DataFrame:
-    """Leave out what is not a chromosome of the nucleus, unless that is all.
+    """Leave out what is not a chromosome of the nucleus, if there are such chromosomes.
 
     Any name but the usual ones is left out where those hold most rows, except in a plain table,
     whose names are the user's own. There, chromosome 0 is a real one if it has positions.
@@ -129,7 +131,7 @@ def nuclear(probes: pl.DataFrame, source: str, is_plain: bool) -> pl.DataFrame:
     odd = [name for name, key in keys.items() if not _CHROMOSOME.fullmatch(key)]
     if odd and not is_plain and 2 * probes["chrom"].is_in(odd).sum() < probes.height:
         unplaced = list(dict.fromkeys(unplaced + odd))
-    if not 0 < len(unplaced) < len(keys):
+    if not unplaced or not keys.keys() - {*unplaced, *odd}:
         return probes
     kept = probes.filter(~pl.col("chrom").is_in(unplaced))
     dropped = probes.height - kept.height

@@ -24,6 +24,7 @@ _SEPARATORS = "\t;,| "
 _PREAMBLE = re.compile(r'"?(#|@[A-Z]{2}\b|[!^][A-Za-z]|(track|browser)( |$)|track\t\w+=|sep=.$)')
 _BLANK = re.compile(r'[\s,;"]*$|[-=_\s,;|+]*$')
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf)", re.I)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _TOTAL = re.compile(r"((grand )?total|sum|mean|average):?", re.I)
 #: The separator and the header are judged from this many lines, or from this many bytes of them.
 _HEAD_LINES, _HEAD_BYTES = 100, 2**18
@@ -188,7 +189,8 @@ def _roles(fields: list[str]) -> set[str]:
 
 def _has_numbers(fields: list[str]) -> bool:
     return any(
-        re.search(r"^[-+]?[\d.,]+([eE][-+]?\d+)?$|=\d|^\w+:\d", field.strip()) for field in fields
+        re.search(r"^[-+]?[\d.,\xa0\u202f]+([eE][-+]?\d+)?$|=\d|^\w+:\d", field.strip())
+        for field in fields
     )
 
 
@@ -236,6 +238,9 @@ def _schema(
         seen = {row[i] for row in rows if i < len(row)}
         absent = {cell for cell in seen if cell.lower() in cells.MISSING}
         whole = role in ("pos", "start", "end")  # As a float, 1.200 would not be 1200.
+        dotted = [cell for cell in seen - absent if "." in cell]
+        if dotted and all(map(_THOUSANDS.fullmatch, dotted)):
+            continue  # These may be positions under another name, or none.
         is_number = str.isdecimal if whole else _NUMBER.fullmatch
         if seen - {""} and all(map(is_number, seen - absent)):
             schema[name] = pl.Int64 if whole else pl.Float64
@@ -344,7 +349,7 @@ def _without_filler(table: Table) -> Table:
         }
         lead = pl.col(first).cast(pl.String).fill_null("")
         alone = pl.all_horizontal(True, *(empty[name] for name in others))
-        filler = alone & lead.str.contains(r"^\s*(#|[-=]{3}|\x1a?$)")
+        filler = alone & lead.str.contains(r"^\s*(#|[-=`]{3}|\x1a?$)")
         # In one column of numbers, an empty line between them is a missing value.
         if len(others) > len(overflow):
             table = table.filter(frame.select(~filler).to_series())
