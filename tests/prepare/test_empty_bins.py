@@ -75,7 +75,7 @@ def panel(empty_targets, empty_off_target=0.0, n=400, named=True):
     return bins.with_columns(chrom=pl.lit("9")).drop([] if named else "probe")
 
 
-@pytest.mark.parametrize("length", [4, 7, 8, 9])
+@pytest.mark.parametrize("length", [4, 7, 8, 9, 10, 11, 14])
 def test_a_deleted_gene_may_be_most_of_a_small_panel(length):
     fit = rjacgh.fit(panel(range(3, 3 + length), n=20))
     lost = fit.segments().filter(call="loss")
@@ -98,9 +98,13 @@ def test_bins_that_drop_out_at_random_make_no_loss_and_hide_none(share):
     assert 40 <= lost <= 50
 
 
-def test_several_deleted_genes_do_not_explain_each_other():
-    genes = [row for first in range(20, 400, 50) for row in range(first, first + 6)]
-    assert rjacgh.fit(panel(genes)).segments().filter(call="loss").height == 8
+@pytest.mark.parametrize(("length", "every"), [(6, 50), (11, 24)])
+def test_several_deleted_genes_do_not_explain_each_other(length, every):
+    firsts = range(10, 380, every)
+    rows = [first + i for first in firsts for i in range(length)]
+    fit = rjacgh.fit(panel(rows))
+    assert set(fit.probes()["call"].gather(rows)) == {"loss"}
+    assert fit.segments().filter(call="loss").height == len(firsts)
 
 
 def test_more_empty_bases_than_a_cell_survives_are_uncovered(genome):

@@ -17,6 +17,8 @@ _STRAY_READS = 3
 _BY_CHANCE = 0.01
 #: The bases of which a living cell may have no copy. Tumours seldom lack a third as many.
 _SURVIVABLE = 30e6
+#: The empty bins that are fitted, for each bin with reads.
+_MOST_EMPTY = 0.85
 #: A whole chromosome of these is absent in one sex, which says nothing about the assay.
 _OF_ONE_SEX = ("Y", "W", "24")
 #: Off-target bins are hundreds of times as wide as targets, which differ less than this.
@@ -44,6 +46,22 @@ def uncovered(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask | None
     # However many off-target bins are empty, the targets between them show that the DNA is there.
     covered = np.pad(~off & (values >= EMPTY_BELOW), 1)
     return empty | off & (values < EMPTY_BELOW) & covered[:-2] & covered[2:]
+
+
+def surplus(values: Floats, offsets: Ints) -> Mask | None:
+    """Bins inside empty runs, evenly chosen, without which the median is a level that has reads.
+
+    They only repeat their neighbours, which keep the deletion.
+    """
+    empty = values < EMPTY_BELOW
+    if not empty.any():
+        return None
+    excess = np.count_nonzero(empty) - int(_MOST_EMPTY * np.count_nonzero(values >= EMPTY_BELOW))
+    inner = empty & np.roll(empty, 1) & np.roll(empty, -1)
+    inner[offsets[:-1]] = inner[offsets[1:] - 1] = False
+    rows, chosen = np.flatnonzero(inner), np.zeros_like(empty)
+    chosen[rows[np.linspace(0, len(rows) - 1, np.clip(excess, 0, len(rows))).astype(int)]] = True
+    return chosen
 
 
 def off_target(table: pl.DataFrame) -> Mask:

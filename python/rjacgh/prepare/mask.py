@@ -8,7 +8,7 @@ import polars as pl
 from rjacgh._util.arrays import Codes, Floats, Ints, Mask, run_lengths
 from rjacgh.data.probes import NOT_RATIOS, are_counts
 from rjacgh.errors import InputError
-from rjacgh.prepare.empty import EMPTY_BELOW, uncovered
+from rjacgh.prepare.empty import EMPTY_BELOW, surplus, uncovered
 
 #: Zeros stand for missing values only if they are this share of all; fewer would do little harm.
 _ZERO_SHARE = 0.1
@@ -85,6 +85,7 @@ def mask(table: pl.DataFrame, offsets: Ints, excluded: Mask | None = None) -> Co
         return reasons
     set_aside(Reason.UNCOVERED, uncovered(values, table, offsets))
     set_aside(Reason.DUPLICATE, _duplicates(values, table, offsets))
+    set_aside(Reason.DUPLICATE, surplus(values, offsets))
     set_aside(Reason.ZERO_FOR_MISSING, _zeros_for_missing(values))
     set_aside(Reason.SPLIT_BIN, _split_bins(values))
     return reasons
@@ -113,7 +114,7 @@ def _zeros_for_missing(values: Floats) -> Mask | None:
 
 def _split_bins(values: Floats) -> Mask | None:
     """Bins that were split after measuring repeat each value, which is evidence only once."""
-    repeat = np.append(False, values[1:] == values[:-1])
+    repeat = np.append(False, values[1:] == values[:-1]) & (values >= EMPTY_BELOW)
     if repeat.mean() < _REPEAT_SHARE or len(np.unique(values)) < _REPEAT_DISTINCT:
         return None
     return _in_short_runs(repeat)
