@@ -72,6 +72,7 @@ def test_no_public_call_hangs(inputs, tumours, tmp_path):
         if inspect.isfunction(member) and name[0] != "_" and name != "to_arviz"
     }
     text, cased = table.cast(pl.String), table.with_columns(chrom=" " + pl.col("chrom"))
+    track = table.select("chrom", "start", "end", gc=0.4)
     sparse = table.with_columns(table["log2"].clone().scatter(range(5), -20))
     calls |= {
         "read": lambda: rjacgh.read(inputs / "s0.tsv"),
@@ -85,6 +86,8 @@ def test_no_public_call_hangs(inputs, tumours, tmp_path):
         "fit_cohort with a sheet": lambda: rjacgh.fit_cohort(
             table, sample_sheet={"sample": ["s0"], "purity": ["60%"]}
         ),
+        "fit with tracks": lambda: rjacgh.fit(table, tracks=track),
+        "build_reference": lambda: rjacgh.build_reference(table),
         "load": lambda: rjacgh.load(tmp_path / "out")["s1"],
         "simulate": lambda: rjacgh.simulate_tumour(100),
         "report": lambda: rjacgh.report.write_report(fit, tmp_path / "report.html"),

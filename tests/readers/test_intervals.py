@@ -22,6 +22,8 @@ FILES = {
     "table browser": "#bin\tname\tchrom\tstrand\ttxStart\ttxEnd\tname2\n"
     "585\tNM_1\tchr8\t+\t100\t200\tMYC\n",
     "bed in a fence": "```\nchr8\t100\t200\tMYC\n```\n",
+    "gtf as typed": 'chr8\tx\tGene\t101\t200\t.\t+\t.\tgene_name\xa0"MYC";\n'
+    'chr8\tx\texon\t101\t120\t.\t+\t.\tgene_id "G";\n',
     "picard": "@HD\tVN:1.6\n@SQ\tSN:chr8\tLN:999\nchr8\t101\t200\t+\tMYC\n",
     "genePred": "MYC\tchr8\t+\t100\t200\t0\t0\t1\t1,\t2,\n",
     "genePred with bins": "585\tMYC\tchr8\t+\t100\t200\t0\t0\t1\t1,\t2,\n",

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Floats, Ints
+from rjacgh._util.fork import require_threads
 from rjacgh._util.frames import take, with_columns
 from rjacgh.data.genome import chromosome_key, matching_keys
 from rjacgh.data.probes import as_frame, chromosome_runs, in_genome_order
@@ -26,6 +27,7 @@ class Tracks:
     """Some tracks, read at once but for FASTA. Remembers what they gave for the last bins."""
 
     def __init__(self, given: Any) -> None:
+        require_threads()
         several = isinstance(given, list | tuple)
         self._tracks = [_opened(each) for each in (given if several else [given])]
         self._last: tuple[list[pl.Series], list[pl.Series]] | None = None

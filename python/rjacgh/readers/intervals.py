@@ -187,14 +187,14 @@ def _intervals(name: pl.Series | None, *place: pl.Series, zero_based: bool) -> p
 def _gff(table: Table) -> pl.DataFrame:
     """The genes of GTF or GFF3; without rows for genes, the spans of transcripts or features."""
     kind, notes = (cells.text(column) for column in _pick(table, 2, 8))
-    is_gene = kind.str.contains(r"^(\w*_|pseudo)?gene$").fill_null(False)
+    is_gene = kind.str.contains(r"(?i)^(\w*_|pseudo)?gene$").fill_null(False)
     is_part = notes.str.contains(r"(^|;)\s*Parent=").fill_null(False)
     is_contig = kind.is_in(["region", "chromosome", "contig", "scaffold"]).fill_null(False)
     keep = next((k for k in (is_gene, ~is_part & ~is_contig) if k.any()), is_part | is_contig)
     table, notes = table.filter(keep), notes.filter(keep)
 
     def attribute(*keys: str) -> pl.Series:
-        found = (notes.str.extract(rf'(?:^|;)\s*{key}[= ]"*([^";]+)') for key in keys)
+        found = (notes.str.extract(rf'(?:^|;)\s*{key}[=\s]"*([^";]+)') for key in keys)
         return pl.select(pl.coalesce(found)).to_series()
 
     names = attribute("gene_name", "gene", "Name", "gene_id", "ID")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rjacgh._util.fork import require_threads
 from rjacgh.errors import InputError, counted
 from rjacgh.prepare.expected import Sources
 from rjacgh.prepare.reference import Expectation
@@ -87,6 +88,7 @@ def build_reference(
     read_options
         For files: keywords of `read`.
     """
+    require_threads()
     settings = Settings.of({"build": build, "sex_chromosomes": sex_chromosomes})
     opened = sources(None, tracks).tracks
     found = samples.gather(normals, read_options or {}, settings)
