@@ -78,7 +78,7 @@ def panel(empty_targets, empty_off_target=0.0, n=400, named=True):
 @pytest.mark.parametrize("length", [4, 7, 8, 9, 10, 11, 14])
 def test_a_deleted_gene_may_be_most_of_a_small_panel(length):
     fit = rjacgh.fit(panel(range(3, 3 + length), n=20))
-    lost = fit.segments().filter(call="loss")
+    lost = fit.segments().filter(pl.col("call") != "normal")
     assert lost.select("n_probes", "event").rows() == [(length, "deep_deletion")]
 
 
@@ -105,6 +105,14 @@ def test_several_deleted_genes_do_not_explain_each_other(length, every):
     fit = rjacgh.fit(panel(rows))
     assert set(fit.probes()["call"].gather(rows)) == {"loss"}
     assert fit.segments().filter(call="loss").height == len(firsts)
+
+
+def test_empty_bins_do_not_shrink_the_noise():
+    """Or else the wobbles of the few other exons would be gains."""
+    others = [22, 10, 1, -131, -14, -24, -67, -83, -100, -81, 41]
+    values = np.insert(np.array(others) / 1000, 5, [-20] * 9)
+    calls = rjacgh.fit(values, pos=np.arange(20) * 5000).segments()["call"]
+    assert calls.to_list() == ["normal", "loss", "normal"]
 
 
 def test_more_empty_bases_than_a_cell_survives_are_uncovered(genome):

@@ -6,6 +6,7 @@ import numpy as np
 
 from rjacgh._core import noise
 from rjacgh.posterior import Posterior
+from rjacgh.prepare.empty import EMPTY_BELOW
 
 #: A one-copy change at half purity is a step of 0.3 to 0.4.
 _MAX_NOISE = 0.4
@@ -22,7 +23,7 @@ _MAX_DOUBT = 0.15
 def quality(fit: Posterior) -> dict[str, Any]:
     """The summary's columns on quality. Only the default model estimates the waves."""
     observed, draws, found = ~np.isnan(fit.signal.values), fit.draws, fit.marginals
-    values = fit.signal.values[observed]
+    values = fit.signal.values[fit.signal.values >= EMPTY_BELOW]
     waviness = float(draws.trace("waviness").mean()) if "waviness" in draws.scalar_names else None
     surest = np.maximum(np.maximum(found.p_loss, found.p_gain), found.p_normal)
     measures = {

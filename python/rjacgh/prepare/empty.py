@@ -17,8 +17,8 @@ _STRAY_READS = 3
 _BY_CHANCE = 0.01
 #: The bases of which a living cell may have no copy. Tumours seldom lack a third as many.
 _SURVIVABLE = 30e6
-#: The empty bins that are fitted, for each bin with reads.
-_MOST_EMPTY = 0.85
+#: The empty bins that are fitted for each bin with reads, and at least.
+_MOST_EMPTY, _LEAST_EMPTY = 1 / 3, 3
 #: A whole chromosome of these is absent in one sex, which says nothing about the assay.
 _OF_ONE_SEX = ("Y", "W", "24")
 #: Off-target bins are hundreds of times as wide as targets, which differ less than this.
@@ -49,14 +49,16 @@ def uncovered(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask | None
 
 
 def surplus(values: Floats, offsets: Ints) -> Mask | None:
-    """Bins inside empty runs, evenly chosen, without which the median is a level that has reads.
+    """Bins inside empty runs, evenly chosen, where there are too many to fit.
 
-    They only repeat their neighbours, which keep the deletion.
+    They have no noise, so they would shrink its estimate, and as a majority be the baseline. They
+    only repeat their neighbours, which keep the deletion.
     """
     empty = values < EMPTY_BELOW
     if not empty.any():
         return None
-    excess = np.count_nonzero(empty) - int(_MOST_EMPTY * np.count_nonzero(values >= EMPTY_BELOW))
+    kept = max(int(_MOST_EMPTY * np.count_nonzero(values >= EMPTY_BELOW)), _LEAST_EMPTY)
+    excess = np.count_nonzero(empty) - kept
     inner = empty & np.roll(empty, 1) & np.roll(empty, -1)
     inner[offsets[:-1]] = inner[offsets[1:] - 1] = False
     rows, chosen = np.flatnonzero(inner), np.zeros_like(empty)
