@@ -61,9 +61,10 @@ def surplus(values: Floats, offsets: Ints) -> Mask | None:
     excess = np.count_nonzero(empty) - kept
     inner = empty & np.roll(empty, 1) & np.roll(empty, -1)
     inner[offsets[:-1]] = inner[offsets[1:] - 1] = False
-    rows, chosen = np.flatnonzero(inner), np.zeros_like(empty)
-    chosen[rows[np.linspace(0, len(rows) - 1, np.clip(excess, 0, len(rows))).astype(int)]] = True
-    return chosen
+    rows = np.flatnonzero(inner)
+    spared = int(np.clip(len(rows) - excess, 0, len(rows)))
+    inner[rows[(2 * np.arange(spared) + 1) * len(rows) // max(2 * spared, 1)]] = False
+    return inner
 
 
 def off_target(table: pl.DataFrame) -> Mask:
