@@ -55,6 +55,7 @@ def summarise_regions(
 ) -> dict[str, Floats]: ...
 def find_breakpoints(
     posterior: object,
+    levels: Floats,
     min_step: float,
     variances: Floats,
     min_probability: float,

@@ -138,7 +138,7 @@ class Settings:
     scope
         `genome` shares the parameters among chromosomes; `chromosome` fits each alone.
     k_max
-        The most states: by default 16 for `robust`, and 6 for the others.
+        The most states: by default 16 for `robust` (32 with alleles), and 6 for the others.
     priors
         A `Priors`, or a mapping of its fields.
     distance

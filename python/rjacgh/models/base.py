@@ -28,6 +28,7 @@ class Observations(NamedTuple):
     gaps: Floats
     offsets: Indices
     autosomal: Mask
+    trusted_alleles: None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -26,7 +26,7 @@ class Draws(Record):
 
     #: Where each draw's runs begin, then their number.
     run_offsets: NDArray[np.uint64] = stored(np.uint64)
-    #: The probe after each run. Runs end where the level changes or a chromosome ends.
+    #: The probe after each run. Runs end where the state changes or a chromosome ends.
     run_ends: Indices = stored(np.uint32, "run")
     #: Each run's state; for a focal event, the nearest one.
     run_states: Indices = stored(np.uint32, "run")
@@ -35,6 +35,8 @@ class Draws(Record):
     state_offsets: Indices = stored(np.uint32)
     levels: Floats = stored(np.float64, "state")
     sds: Floats = stored(np.float64, "state")
+    #: The lesser allele's share as it appears, on a grid, if alleles were fitted.
+    shares: Floats | None = stored(np.float64, "state", optional=True)
     #: For each draw and part, the model's transition parameters.
     transition: Floats = stored(np.float64)
     #: By draw, part and name; see `trace`.
@@ -77,6 +79,11 @@ class Draws(Record):
     @cached_property
     def row_levels(self) -> Floats:
         return self.levels if self.run_levels is None else np.append(self.levels, self.run_levels)
+
+    @property
+    def run_shares(self) -> Floats | None:
+        """The share of each run's state."""
+        return None if self.shares is None else self.shares[self.run_states]
 
     @property
     def variance_inflation(self) -> float:

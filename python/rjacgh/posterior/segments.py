@@ -6,7 +6,7 @@ import polars as pl
 from rjacgh._util.arrays import Z95, Floats, Ints, Mask
 from rjacgh._util.frames import blanked
 from rjacgh.posterior import NORMAL, Posterior, call_names, likeliest
-from rjacgh.posterior.breakpoints import find_steps
+from rjacgh.posterior.breakpoints import find_allele_steps, find_steps
 from rjacgh.posterior.copies import copy_numbers, events
 from rjacgh.posterior.locate import Located
 from rjacgh.posterior.paths import typical_gap
@@ -80,6 +80,7 @@ def segment_starts(fit: Posterior) -> Ints:
         wanted &= ~taken | (sign * steps["step"] < 0)
     starts |= changes != 0
     starts[likeliest[wanted]] = True
+    starts[find_allele_steps(fit, 0.5, 0.99, steps)["likeliest"].astype(np.int64)] = True
     return _at_new_positions(np.flatnonzero(starts), fit.signal)
 
 

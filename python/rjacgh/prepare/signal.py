@@ -58,6 +58,11 @@ class Signal(Record):
     #: None if the input has no alleles, or none that are evidence.
     alleles: Alleles | None = None
 
+    @property
+    def trusted_alleles(self) -> Alleles | None:
+        """Those that the default model fits. A second person's would make false events."""
+        return None if self.alleles is None or self.alleles.contaminated else self.alleles
+
     @classmethod
     def of(
         cls,

@@ -175,6 +175,7 @@ def _check_ranges(signal: Signal, draws: Draws, meaning: Interpretation) -> None
             _LARGEST,
         ),
         "sd": (draws.sds, 1 / _LARGEST, _LARGEST),
+        "share": (0 if draws.shares is None else draws.shares, 0, 0.5),
         "transition": (draws.transition, 0, _LARGEST),
         "parameter": (draws.scalars, -_FINITE, _FINITE),
         "threshold": (np.append(meaning.min_shift, _or_zero(draws.thresholds)), 0, _LARGEST),

@@ -29,6 +29,7 @@ pub struct ObservationsArg<'py> {
     gaps: Array<'py, f64>,
     offsets: Array<'py, u32>,
     autosomal: Array<'py, bool>,
+    trusted_alleles: Option<SitesArg<'py>>,
 }
 
 impl ObservationsArg<'_> {
@@ -39,6 +40,7 @@ impl ObservationsArg<'_> {
             gaps: self.gaps.as_slice()?,
             offsets: self.offsets.as_slice()?,
             autosomal: self.autosomal.as_slice()?,
+            sites: self.trusted_alleles.as_ref().map(SitesArg::view).transpose()?,
         })
     }
 }

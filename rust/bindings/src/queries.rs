@@ -119,13 +119,14 @@ fn summarise_regions<'py>(
 #[pyfunction]
 fn find_breakpoints<'py>(
     posterior: PosteriorArg,
+    levels: Array<'py, f64>,
     min_step: f64,
     variances: Array<'py, f64>,
     min_probability: f64,
     credibility: f64,
 ) -> PyResult<Columns<'py>> {
-    let (py, posterior, variances) =
-        (variances.py(), posterior.view(min_step)?, variances.as_slice()?);
+    let (py, variances) = (variances.py(), variances.as_slice()?);
+    let posterior = LabelledPaths { levels: levels.as_slice()?, ..posterior.view(min_step)? };
     let rows = py.detach(|| breakpoints::find(&posterior, variances, min_probability, credibility));
     Ok(columns(py, breakpoints::COLUMNS, &rows))
 }

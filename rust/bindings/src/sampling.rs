@@ -110,6 +110,9 @@ pub fn sample<'py, M: Model>(
     if !draws.run_levels.is_empty() {
         fields.set_item("run_levels", draws.run_levels.into_pyarray(py))?;
     }
+    if !draws.shares.is_empty() {
+        fields.set_item("shares", draws.shares.into_pyarray(py))?;
+    }
     if !draws.thresholds.is_empty() {
         fields.set_item("thresholds", draws.thresholds.into_pyarray(py))?;
     }

@@ -42,8 +42,14 @@ impl Case {
 
     fn with<R: Real, T>(&self, isa: Isa, read: impl FnOnce(Hmm<R>) -> T) -> T {
         let (values, gaps, offsets) = (&self.values, &self.gaps, &self.offsets);
-        let data =
-            Observations { values, weights: Some(&self.weights), gaps, offsets, autosomal: &[] };
+        let data = Observations {
+            values,
+            weights: Some(&self.weights),
+            gaps,
+            offsets,
+            autosomal: &[],
+            sites: None,
+        };
         read(Hmm { isa, lanes: &Lanes::new(&data), params: &self.params, initial: None })
     }
 

@@ -124,7 +124,8 @@ fn split_and_combine_keep_the_prior() {
 
 fn target(values: &[f64], gaps: &[f64], prior: &Prior) -> Target {
     let offsets = &[0, values.len() as u32];
-    let data = Observations { values, weights: None, gaps, offsets, autosomal: &[true] };
+    let data =
+        Observations { values, weights: None, gaps, offsets, autosomal: &[true], sites: None };
     Target::new(&data, prior.clone(), Isa::new())
 }
 

@@ -68,6 +68,7 @@ fn label(levels: &[f64], sex: usize, rule: Rule) -> Interpretation {
     let offsets: Vec<u32> = (0..=levels.len() as u32).map(|i| 10 * i).collect();
     let autosomal: Vec<bool> = (0..levels.len()).map(|i| i + sex < levels.len()).collect();
     let data = Observations {
+        sites: None,
         values: &values,
         weights: None,
         gaps: &vec![1.0; values.len()],

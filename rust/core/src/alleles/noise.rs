@@ -13,6 +13,8 @@ use crate::simd::{Isa, LANES, Row, exp2, load, log2};
 
 /// The prior odds of a site with any share, as paralogues and mutations give.
 const STRAY: f32 = 0.01;
+/// The share of homozygous sites in the tail of their band, and its dispersion over the band's.
+const WIDE: (f32, f32) = (0.15, 6.0);
 /// The fit looks at about this many sites, evenly spread.
 const SAMPLE: usize = 4000;
 /// b may change after each block of this many sites, with this chance.
@@ -24,6 +26,8 @@ const SHARES: [f64; LANES] = [
 ];
 /// The prior mean of ln of each parameter, in the order of [`Noise`], and their prior sd.
 const PRIOR: ([f32; 4], f32) = ([-5.5, 0.5, -4.0, -5.0], 2.0);
+/// Another start for the search: an array whose homozygous band is far from 0.
+const BLURRED: Noise = [-3.5, 0.7, -2.1, -3.2];
 
 /// ln of: ρ, the dispersion of a heterozygous site; the odds of a homozygous one; the lesser share
 /// of those; and their dispersion. A share has the variance f(1 − f)(ρ + (1 − ρ)/depth).
@@ -52,7 +56,7 @@ pub fn weigh(isa: Isa, measured: &Measured) -> [Vec<f32>; 3] {
     );
     let mut columns = [(); 3].map(|()| Vec::with_capacity(n + LANES));
     dispatch!(isa, simd => for block in &all.blocks {
-        let terms = all.terms(simd, block, &noise);
+        let terms = all.terms(simd, block, &noise, noise[0].max(noise[3]).exp());
         for (column, values) in columns.iter_mut().zip([terms.precision, terms.stray, terms.homozygous]) {
             column.extend(values.as_slice());
         }
@@ -67,8 +71,10 @@ fn maximise(free: usize, log_likelihood: impl Fn(&Noise) -> f32) -> Noise {
         let squares: f32 = noise.iter().zip(PRIOR.0).map(|(x, mean)| (x - mean).powi(2)).sum();
         log_likelihood(noise) - 0.5 * squares / PRIOR.1.powi(2)
     };
-    let mut best = (PRIOR.0, score(&PRIOR.0));
-    for (step, i) in [1.5, 0.7, 0.3].into_iter().flat_map(|step| (0..free).map(move |i| (step, i)))
+    let starts = [PRIOR.0, BLURRED].map(|noise| (noise, score(&noise)));
+    let mut best = starts[usize::from(starts[1].1 > starts[0].1)];
+    for (step, i) in
+        [1.5, 1.0, 0.7, 0.5, 0.3].into_iter().flat_map(|step| (0..free).map(move |i| (step, i)))
     {
         let (start, middle) = best;
         let mut at = |by: f32| {
@@ -134,29 +140,38 @@ impl Blocks {
     }
 
     /// The density is the saddlepoint one (Nelder & Pregibon 1987), amended to be finite at 0 and 1.
+    ///
+    /// `tail` widens the homozygous band's tail. Once ρ is fitted, it is at least ρ, or the tail would
+    /// pass for runs of LOH.
     #[inline(always)]
-    fn terms<S: Simd>(&self, simd: S, block: &Block, noise: &Noise) -> Terms<S> {
+    fn terms<S: Simd>(&self, simd: S, block: &Block, noise: &Noise, tail: f32) -> Terms<S> {
         let [dispersion, odds, offset, band] = noise.map(f32::exp);
         let (x, sampling) = (load(simd, &block.shares), load(simd, &block.sampling));
         let one = f32x16::splat(simd, 1.0);
-        let (mut precisions, mut scales) = ([one; 2], [one; 2]);
-        for (i, dispersion) in [dispersion, band].into_iter().enumerate() {
+        let (mut precisions, mut scales) = ([one; 3], [one; 3]);
+        for (i, dispersion) in
+            [dispersion, band, (tail + WIDE.1 * band).min(0.3)].into_iter().enumerate()
+        {
             let variance = sampling.mul_add(1.0 - dispersion, dispersion.max(1e-4));
             let amended = (x + variance / 6.0) / (one + variance / 3.0);
             precisions[i] = one / variance;
             scales[i] = one / (variance * amended * (one - amended) * TAU).sqrt();
         }
         let mut homozygous = one * 0.0;
-        for (side, mean) in self.sides.into_iter().zip([offset, 1.0 - offset]) {
-            let log =
-                x * mean.log2() + (one - x) * (1.0 - mean).log2() + load(simd, &block.entropies);
-            homozygous += exp2(simd, log * precisions[1]) * (side * odds);
+        let bands = [(1, 1.0 - WIDE.0, offset), (2, WIDE.0, (offset + 2.0 * tail).min(0.25))];
+        for (i, part, offset) in bands {
+            for (side, mean) in self.sides.into_iter().zip([offset, 1.0 - offset]) {
+                let log = x * mean.log2()
+                    + (one - x) * (1.0 - mean).log2()
+                    + load(simd, &block.entropies);
+                homozygous += exp2(simd, log * precisions[i]) * scales[i] * (part * side * odds);
+            }
         }
         Terms {
             precision: precisions[0],
             scale: scales[0],
             stray: one * STRAY / scales[0],
-            homozygous: homozygous * scales[1] / scales[0],
+            homozygous: homozygous / scales[0],
         }
     }
 
@@ -166,7 +181,7 @@ impl Blocks {
         let total = 1.0 + STRAY + noise[1].exp() * (self.sides[0] + self.sides[1]);
         let (mut filtered, mut bits) = (prior, prior * 0.0);
         for block in &self.blocks {
-            let terms = self.terms(simd, block, noise);
+            let terms = self.terms(simd, block, noise, noise[3].exp());
             let (other, mut sums) = (terms.stray + terms.homozygous, [1.0; LANES]);
             for lane in 0..block.count {
                 let (share, entropy) = (block.shares[lane], block.entropies[lane]);

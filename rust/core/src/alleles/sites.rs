@@ -88,7 +88,7 @@ impl Site {
     }
 }
 
-impl Sites<'_> {
+impl<'a> Sites<'a> {
     pub fn check(&self, n_probes: usize) -> Result<()> {
         let within = |x: &[f32], low: f32, high: f32| {
             x.len() == self.probes.len() && x.iter().all(|x| (low..=high).contains(x))
@@ -113,6 +113,18 @@ impl Sites<'_> {
     pub fn of(&self, probes: Range<u32>) -> Range<usize> {
         let before = |end| self.probes.partition_point(|&t| t < end);
         before(probes.start)..before(probes.end)
+    }
+
+    /// Those sites alone, with their probes numbered anew in `renumbered`.
+    pub fn within<'b>(&self, probes: Range<usize>, renumbered: &'b mut Vec<u32>) -> Sites<'b>
+    where
+        'a: 'b,
+    {
+        let kept = self.of(probes.start as u32..probes.end as u32);
+        renumbered.extend(self.probes[kept.clone()].iter().map(|t| t - probes.start as u32));
+        let [shares, precisions, others] =
+            [self.shares, self.precisions, self.others].map(|column| &column[kept.clone()]);
+        Sites { probes: renumbered, shares, precisions, others, bias: self.bias }
     }
 
     /// ln of the likelihood by stretch of probes between `borders`, and then by lesser share.

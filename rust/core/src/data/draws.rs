@@ -16,11 +16,13 @@ pub struct Run {
 pub struct Draw {
     pub levels: Vec<f64>,
     pub sds: Vec<f64>,
+    /// Each state's lesser allele share, if alleles were fitted.
+    pub shares: Vec<f64>,
     /// The model's transition parameters: π (k numbers) or β (k × k, by rows).
     pub transition: Vec<f64>,
     /// One value for each of the model's `SCALARS`.
     pub scalars: Vec<f64>,
-    /// The path. A run ends where the level changes and where a chromosome ends, and nowhere else.
+    /// The path. A run ends where the state changes and where a chromosome ends, and nowhere else.
     pub runs: Vec<Run>,
     /// Each run's own level, if it is not simply that of its state.
     pub run_levels: Vec<f32>,
@@ -44,6 +46,7 @@ pub struct Draws {
     pub state_offsets: Vec<u32>,
     pub levels: Vec<f64>,
     pub sds: Vec<f64>,
+    pub shares: Vec<f64>,
     pub transition: Vec<f64>,
     /// By draw, part and name.
     pub scalars: Vec<f64>,
@@ -68,6 +71,7 @@ impl Draws {
                 all.thresholds.extend(part.threshold);
                 all.levels.extend(&part.levels);
                 all.sds.extend(&part.sds);
+                all.shares.extend(&part.shares);
                 all.transition.extend(&part.transition);
                 all.scalars.extend(&part.scalars);
                 all.state_offsets.push(all.levels.len() as u32);

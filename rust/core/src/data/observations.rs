@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::alleles::sites::Sites;
 use crate::error::{Result, ensure};
 
 /// Probes in genome order.
@@ -17,6 +18,8 @@ pub struct Observations<'a> {
     pub offsets: &'a [u32],
     /// Whether each chromosome may set the baseline.
     pub autosomal: &'a [bool],
+    /// Only the default model reads them.
+    pub sites: Option<Sites<'a>>,
 }
 
 impl Observations<'_> {
@@ -32,6 +35,7 @@ impl Observations<'_> {
         let usable = |x: &[f64]| x.len() == n && x.iter().all(|x| x.is_finite() && *x >= 0.0);
         ensure(usable(self.gaps), "each probe needs a finite distance of 0 or more")?;
         ensure(self.weights.is_none_or(usable), "each probe needs a finite weight of 0 or more")?;
+        self.sites.map_or(Ok(()), |sites| sites.check(n))?;
         ensure((0..n).any(|t| self.is_observed(t)), "no probe has a usable value")
     }
 

@@ -59,7 +59,9 @@ pub fn run<M: Model>(
     let mut parts: Vec<Part> = if by_chromosome {
         let chromosomes: Vec<_> = data.chromosomes().collect();
         let alone = |(index, probes): (usize, std::ops::Range<usize>)| {
+            let mut renumbered = Vec::new();
             let chromosome = Observations {
+                sites: data.sites.map(|sites| sites.within(probes.clone(), &mut renumbered)),
                 values: &data.values[probes.clone()],
                 weights: data.weights.map(|weights| &weights[probes.clone()]),
                 gaps: &data.gaps[probes.clone()],

@@ -5,8 +5,10 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 
 use super::noise::Loci;
+use super::shares::{self, Scores, Table};
 use crate::data::observations::Observations;
 use crate::data::scale::median;
+use crate::simd::Isa;
 
 /// The class of a chromosome's first probe.
 pub const START: u8 = 0;
@@ -52,10 +54,11 @@ pub struct Data {
     pub squares: f64,
     /// Σ ln √(v/2π).
     pub log_constant: f64,
+    pub alleles: Option<Table>,
 }
 
 impl Data {
-    pub fn new(input: &Observations, loci: &Loci) -> Self {
+    pub fn new(input: &Observations, loci: &Loci, isa: Isa) -> Self {
         let mut probes = vec![Probe::default(); input.len() + 2];
         let (unit, distances) = classify(input, &loci.tied, &mut probes);
         let (mut running, mut locus) = (Probe::default(), 0);
@@ -87,6 +90,7 @@ impl Data {
             n_observed,
             squares,
             log_constant: 0.5 * (log_weight.ln() - n_observed * TAU.ln()),
+            alleles: input.sites.map(|sites| shares::table(isa, &sites, input.offsets)),
         }
     }
 
@@ -115,6 +119,12 @@ impl Data {
     pub fn sums(&self, probes: Range<usize>) -> (f64, f64) {
         let (first, end) = (&self.probes[probes.start], &self.probes[probes.end]);
         (end.weight - first.weight, end.sum - first.sum)
+    }
+
+    /// What the sites of some probes of one chromosome say of b, if there are any.
+    #[inline(always)]
+    pub fn scores(&self, probes: Range<usize>) -> Option<Scores> {
+        self.alleles.as_ref()?.scores(probes)
     }
 
     /// The distance from the first of some probes to the last.

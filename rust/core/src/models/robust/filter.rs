@@ -44,13 +44,21 @@ pub struct Filter {
     stretches: Vec<Stretch>,
     /// For each stretch and vector: the filtered weights, and the open probe's likelihoods.
     rows: Vec<[Row; 2]>,
+    /// For each stretch and vector, the scores of its sites. Empty without alleles.
+    alleles: Vec<Row>,
     /// For each stretch, one over the weight of a redraw at its start.
     scales: Vec<f32>,
 }
 
 impl Filter {
     pub fn new(isa: Isa) -> Self {
-        Self { isa, stretches: Vec::new(), rows: Vec::new(), scales: Vec::new() }
+        Self {
+            isa,
+            stretches: Vec::new(),
+            rows: Vec::new(),
+            alleles: Vec::new(),
+            scales: Vec::new(),
+        }
     }
 
     /// Cuts probes into stretches at all but the last of `open`, which ends them. The first is
@@ -98,6 +106,18 @@ impl Filter {
             }
         }));
         self.stretches[0].class = START;
+        if let Some(table) = &data.alleles {
+            self.alleles.resize(self.stretches.len() * lanes.vectors(), [0.0; LANES]);
+            for (pair, rows) in open.windows(2).zip(self.alleles.chunks_exact_mut(lanes.vectors()))
+            {
+                match table.scores(pair[0] as usize..pair[1] as usize) {
+                    Some(scores) => (0..)
+                        .zip(rows)
+                        .for_each(|(vector, row)| *row = lanes.gather(vector, &scores)),
+                    None => rows.fill([0.0; LANES]),
+                }
+            }
+        }
     }
 
     /// Adds a draw of the path over the loaded stretches to `path`, last probe first.
@@ -227,6 +247,7 @@ impl Filter {
         const BATCH: usize = 32;
         let zero = f32x16::splat(simd, 0.0);
         let mut filtered = [f32x16::splat(simd, 1.0); N];
+        let mut alleles = self.alleles.chunks_exact(N);
         let batches = self.stretches.chunks(BATCH).zip(self.rows.chunks_mut(BATCH * N));
         for ((stretches, rows), scales) in batches.zip(self.scales.chunks_mut(BATCH)) {
             for (stretch, rows) in stretches.iter().zip(rows.chunks_exact_mut(N)) {
@@ -234,6 +255,9 @@ impl Filter {
                 for vector in 0..N {
                     scores[vector] =
                         lanes.scores(simd, vector, stretch.closed_weight, stretch.closed_mean);
+                }
+                for (scores, row) in scores.iter_mut().zip(alleles.next().unwrap_or(&[])) {
+                    *scores += load(simd, row);
                 }
                 scores[0] += lanes.fading * stretch.closed_distance;
                 let best =

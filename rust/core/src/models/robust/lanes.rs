@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 use super::data::{Data, START};
 use super::params::{FOCAL, MAX_STATES, Params, State, total_weight};
 use super::prior::Prior;
+use super::shares::{ANY, COLUMNS, Scores};
 use crate::simd::{LANES, Row, load};
 
 /// The focal states fill the first vector, and the shared ones up to two more.
@@ -35,6 +36,7 @@ pub fn kind(state: usize) -> usize {
 pub struct Lanes {
     pub n_states: usize,
     pub levels: [Row; MAX_VECTORS],
+    columns: [[u8; LANES]; MAX_VECTORS],
     /// π, within each kind.
     pub pi: [Row; MAX_VECTORS],
     /// For each shared state, the distance to the nearest other level.
@@ -81,11 +83,14 @@ impl Lanes {
     pub fn set_states(&mut self, prior: &Prior, states: &[State]) {
         self.n_states = FOCAL + states.len();
         self.levels = [[states[0].level as f32; LANES]; MAX_VECTORS];
+        self.columns = [[states[0].column as u8; LANES]; MAX_VECTORS];
+        self.columns[0] = [ANY as u8; LANES];
         self.pi = [[0.0; LANES]; MAX_VECTORS];
         (self.levels[0], self.pi[0]) = (prior.focal.levels, prior.focal.pi);
         let total = total_weight(states);
         for (i, state) in (FOCAL..).zip(states) {
             self.levels.as_flattened_mut()[i] = state.level as f32;
+            self.columns.as_flattened_mut()[i] = state.column as u8;
             self.pi.as_flattened_mut()[i] = (state.weight / total).max(MIN_SHARE) as f32;
         }
         self.nearest.clear();
@@ -106,6 +111,20 @@ impl Lanes {
     #[inline(always)]
     pub fn level(&self, state: usize) -> f64 {
         f64::from(self.levels.as_flattened()[state])
+    }
+
+    #[inline(always)]
+    pub fn column(&self, state: usize) -> usize {
+        usize::from(self.columns.as_flattened()[state]) % COLUMNS
+    }
+
+    /// Each state's score for the alleles.
+    #[inline(always)]
+    pub fn gather(&self, vector: usize, scores: &Scores) -> Row {
+        if vector == 0 {
+            return [scores[ANY]; LANES];
+        }
+        self.columns[vector].map(|column| scores[usize::from(column) % COLUMNS])
     }
 
     #[inline(always)]

@@ -18,6 +18,7 @@ mod record;
 mod repaint;
 mod residuals;
 mod segments;
+mod shares;
 mod spacing;
 mod start;
 mod sweep;
@@ -49,8 +50,8 @@ pub struct Robust {
     prior: Prior,
     waves: Waves,
     tuning: Tuning,
-    /// The levels from which chains start.
-    window_means: Vec<f64>,
+    /// Where chains put their first states.
+    windows: Vec<start::Window>,
     max_correlation: f64,
     isa: Isa,
 }
@@ -59,13 +60,13 @@ impl Robust {
     pub fn new(input: &Observations, options: &Options, isa: Isa) -> Result<Self> {
         let max_correlation = options.max_correlation.unwrap_or(MAX_CORRELATION);
         let fixed = Fixed { centre: options.level_mean, noise: options.noise_sd, max_correlation };
-        let data = Data::new(input, &Loci::new(input, &fixed));
+        let data = Data::new(input, &Loci::new(input, &fixed), isa);
         let (waves, tuning) =
             rayon::join(|| Waves::new(&data, waves::block_width(&data)), || Tuning::first(&data));
-        let window_means = start::window_means(&data);
-        let furthest = window_means.iter().fold(0.0, |furthest, mean| mean.abs().max(furthest));
+        let windows = start::windows(&data);
+        let furthest = windows.iter().fold(0.0, |furthest, window| window.mean.abs().max(furthest));
         let prior = Prior::new(&data, furthest, options)?;
-        Ok(Self { data, prior, waves, tuning, window_means, max_correlation, isa })
+        Ok(Self { data, prior, waves, tuning, windows, max_correlation, isa })
     }
 
     /// What the moves that are given the waves read.
@@ -113,10 +114,7 @@ impl Model for Robust {
     }
 
     fn start(&self, rng: &mut Rng) -> Walker {
-        Walker::new(
-            self,
-            start::params(&self.data, &self.prior, &self.waves, &self.window_means, rng),
-        )
+        Walker::new(self, start::params(&self.data, &self.prior, &self.waves, &self.windows, rng))
     }
 
     fn adapt(&mut self, walkers: &mut [&mut Walker], burning: bool) {

@@ -9,6 +9,8 @@ pub const FOCAL: usize = 16;
 pub struct State {
     /// μ, less the centre of the data.
     pub level: f64,
+    /// That of its allele share; 0 without alleles.
+    pub column: usize,
     /// w: a redraw among the shared states picks this one with probability w/Σw.
     pub weight: f64,
 }

@@ -4,6 +4,7 @@ use super::data::Data;
 use super::focal::Focal;
 use super::noise::shrunk;
 use super::params::{MAX_STATES, State};
+use super::shares::Columns;
 use super::spacing::Spacing;
 use crate::error::{Result, ensure};
 use crate::mcmc::log_normal_density;
@@ -41,6 +42,7 @@ pub struct Prior {
     /// By k: ln p(k), less ln of the mean repulsion among k independent levels.
     log_k: Vec<f64>,
     pub level_sd: f64,
+    pub columns: Columns,
     pub spacing: Spacing,
     /// σ² ~ InvGamma(2, noise²), with σ above `min_sigma`.
     pub noise: f64,
@@ -58,12 +60,14 @@ pub struct Prior {
 impl Prior {
     /// `furthest` is the largest level that the data suggest.
     pub fn new(data: &Data, furthest: f64, options: &Options) -> Result<Self> {
+        let columns = Columns::new(data.alleles.is_some());
+        let k_max = if columns.count > 1 { MAX_STATES } else { 16 };
         let k = options.k.clone().unwrap_or_else(|| {
-            (0..options.k_max.unwrap_or(16)).map(|k| K_DECAY.powi(k as i32)).collect()
+            (0..options.k_max.unwrap_or(k_max)).map(|k| K_DECAY.powi(k as i32)).collect()
         });
         ensure(k.len() <= MAX_STATES && k.iter().any(|&p| p > 0.0), "k_max must be from 1 to 32")?;
 
-        let spacing = Spacing::new(options.level_gap.unwrap_or(0.05));
+        let spacing = Spacing::new(options.level_gap.unwrap_or(0.05), columns);
         // Wide enough for the data, and for k_max levels in a row.
         let packed = spacing.gap * (k.len() - 1) as f64;
         let level_sd = options.level_sd.unwrap_or((furthest / 3.0).max(packed / 4.0).max(0.5));
@@ -78,6 +82,7 @@ impl Prior {
             log_k: [f64::NEG_INFINITY].into_iter().chain(log_k).collect(),
             k,
             level_sd,
+            columns,
             spacing,
             noise: data.noise,
             min_sigma: 0.5 * data.noise,
@@ -122,8 +127,9 @@ impl Prior {
         self.log_k(k).is_finite()
     }
 
-    /// ln of the density of one state's level and weight.
+    /// ln of the density of one state's level, column and weight.
     pub fn log_state(&self, state: &State) -> f64 {
-        log_normal_density(state.level, self.level_sd) - state.weight
+        log_normal_density(state.level, self.level_sd) + self.columns.chance(state.column).ln()
+            - state.weight
     }
 }

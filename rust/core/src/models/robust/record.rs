@@ -2,6 +2,7 @@
 
 use super::data::{START, TIED};
 use super::params::{FOCAL, MAX_STATES, total_weight};
+use super::shares::SHARES;
 use super::waves::Course;
 use super::{Robust, Walker};
 use crate::data::draws::{Draw, Run};
@@ -103,6 +104,12 @@ pub fn draw(model: &Robust, walker: &mut Walker, rng: &mut Rng) -> Draw {
     Draw {
         levels: params.states.iter().map(|state| data.centre + state.level).collect(),
         sds: vec![params.sigma; params.states.len()],
+        shares: data
+            .alleles
+            .iter()
+            .flat_map(|_| &params.states)
+            .map(|state| SHARES[state.column])
+            .collect(),
         transition: params.states.iter().map(|state| state.weight / total).collect(),
         scalars: vec![
             walker.log_likelihood,

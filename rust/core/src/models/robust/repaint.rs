@@ -85,18 +85,20 @@ impl Canvas<'_> {
         at + 1 + self.marks[at + 1..].iter().take_while(|mark| !mark.redrawn).count()
     }
 
-    /// Most steps stay, and a bound on the weight of the other states often shows it.
+    /// Most steps stay, and a bound on the weight of the other states often shows it. `misfit` is
+    /// the most that another state could gain by the alleles.
     #[inline(always)]
     fn surely_stays(
         &self,
         [first, after]: [Mark; 2],
         kept: [bool; 2],
         (weight, pull, distance): (f32, f32, f32),
+        misfit: f32,
         uniform: f32,
     ) -> bool {
         let (lanes, now) = (self.lanes, usize::from(first.state));
         let rise = lanes.nearest[now].max(pull.abs() / (weight + 1e-9));
-        let gain = lanes.curvature * rise * (rise * weight - 2.0 * pull.abs());
+        let gain = lanes.curvature * rise * (rise * weight - 2.0 * pull.abs()) + misfit;
         if now < FOCAL
             || gain > 30.0
             || lanes.fading > 0.0
@@ -135,8 +137,10 @@ impl Canvas<'_> {
         let (a, b) = (&self.edges[from], &self.edges[to]);
         let (now, weight) = (usize::from(first.state), self.marginal.weight(a, b) as f32);
         let (pull, uniform) = ((b.pull - a.pull) as f32, rng.random::<f32>());
-        let distance = self.marginal.data.span(a.probe as usize..b.probe as usize) as f32;
-        if self.surely_stays([first, after], kept, (weight, pull, distance), uniform) {
+        let (data, probes) = (self.marginal.data, a.probe as usize..b.probe as usize);
+        let (distance, alleles) = (data.span(probes.clone()) as f32, data.scores(probes));
+        let misfit = alleles.as_ref().map_or(0.0, |scores| -scores[lanes.column(now)]);
+        if self.surely_stays([first, after], kept, (weight, pull, distance), misfit, uniform) {
             return false;
         }
         let mean = lanes.level(now) as f32 + pull / (weight + 1e-9);
@@ -158,6 +162,9 @@ impl Canvas<'_> {
         let (mut weights, mut total) = ([zero; N], zero);
         for vector in 0..N {
             weights[vector] = lanes.scores(simd, vector, weight, mean);
+            if let Some(scores) = &alleles {
+                weights[vector] += load(simd, &lanes.gather(vector, scores));
+            }
         }
         weights[0] += lanes.fading * distance;
         let best = weights[1..].iter().fold(weights[0], |best, &next| best.max(next)).reduce_max();

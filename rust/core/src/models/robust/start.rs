@@ -1,5 +1,9 @@
 //! Where chains start: with more states than they need, since deaths are easier than births.
 
+use std::ops::Range;
+
+use rand::seq::IndexedRandom;
+
 use super::data::Data;
 use super::params::{Params, State};
 use super::prior::{MAX_FOCAL_SHARE, Prior};
@@ -7,21 +11,38 @@ use super::waves::Waves;
 use super::waves::spectrum::AMPLITUDE_SCALE;
 use crate::mcmc::{Rng, uniform};
 
-/// The means of windows along the genome, in order of size: the levels that the data visit.
-pub fn window_means(data: &Data) -> Vec<f64> {
+/// A state does not explain a window's alleles if it is this many bits worse than the best share.
+const MISFIT: f32 = 8.0;
+
+#[derive(Debug, Clone)]
+pub struct Window {
+    pub mean: f64,
+    pub probes: Range<usize>,
+}
+
+/// Windows along the genome, in order of their means: the levels that the data visit.
+pub fn windows(data: &Data) -> Vec<Window> {
     let length = (data.n_probes() / 400).clamp(8, 200);
-    let mut means = Vec::new();
+    let mut windows = Vec::new();
     for probes in data.chromosomes() {
         let count = probes.len().div_ceil(length);
         let edge = |i: usize| probes.start + probes.len() * i / count;
-        let sums = (0..count).map(|i| data.sums(edge(i)..edge(i + 1)));
-        means.extend(sums.filter(|sums| sums.0 > 0.0).map(|(weight, sum)| sum / weight));
+        windows.extend((0..count).map(|i| edge(i)..edge(i + 1)).filter_map(|probes| {
+            let (weight, sum) = data.sums(probes.clone());
+            (weight > 0.0).then(|| Window { mean: sum / weight, probes })
+        }));
     }
-    means.sort_unstable_by(f64::total_cmp);
-    means
+    windows.sort_unstable_by(|a, b| a.mean.total_cmp(&b.mean));
+    windows
 }
 
-pub fn params(data: &Data, prior: &Prior, waves: &Waves, means: &[f64], rng: &mut Rng) -> Params {
+pub fn params(
+    data: &Data,
+    prior: &Prior,
+    waves: &Waves,
+    windows: &[Window],
+    rng: &mut Rng,
+) -> Params {
     let mut within = |factor: f64| factor.powf(2.0 * uniform(rng) - 1.0);
     Params {
         sigma: prior.noise * within(1.1),
@@ -34,29 +55,37 @@ pub fn params(data: &Data, prior: &Prior, waves: &Waves, means: &[f64], rng: &mu
             .iter()
             .map(|_| 2.0 * AMPLITUDE_SCALE * within(2.0))
             .collect(),
-        states: states(prior, means, 1.5 / (data.n_probes() as f64).sqrt(), rng),
+        states: states(data, prior, windows, rng),
     }
 }
 
-/// The levels of windows picked at random, as far as they keep apart. Few probes resolve fewer.
-fn states(prior: &Prior, means: &[f64], resolution: f64, rng: &mut Rng) -> Vec<State> {
+/// A state for each window, in a random order, that the earlier ones do not explain.
+fn states(data: &Data, prior: &Prior, windows: &[Window], rng: &mut Rng) -> Vec<State> {
+    let middle = ((0.45 + 0.1 * uniform(rng)) * windows.len() as f64) as usize;
+    // Only births find a rare level again, but nothing finds a rare share at a common level.
+    let count = if data.alleles.is_some() { windows.len() } else { 200 };
+    // Few probes resolve fewer levels.
+    let resolution = 1.5 / (data.n_probes() as f64).sqrt();
     let mut states: Vec<State> = Vec::new();
-    for attempt in 0..200 {
-        let rank = if attempt == 0 { 0.45 + 0.1 * uniform(rng) } else { uniform(rng) };
-        let level = means.get((rank * means.len() as f64) as usize).copied().unwrap_or(0.0);
+    for window in [&windows[middle]].into_iter().chain(windows.sample(rng, count)) {
+        let (level, scores) = (window.mean, data.scores(window.probes.clone()));
         let apart = prior.spacing.gap + resolution + 0.25 * level.abs();
-        if states.len() < prior.k_max()
-            && states.iter().all(|state| (state.level - level).abs() > apart)
-        {
-            states.insert(
-                states.partition_point(|state| state.level < level),
-                State { level, weight: 1.0 },
-            );
+        let explains = |state: &State| {
+            (state.level - level).abs() <= apart
+                && scores.is_none_or(|scores| scores[state.column] > -MISFIT)
+        };
+        if states.len() < prior.k_max() && !states.iter().any(explains) {
+            let at = states.partition_point(|state| state.level < level);
+            states
+                .insert(at, State { level, column: prior.columns.likeliest(scores), weight: 1.0 });
+            if prior.spacing.of(&states) == 0.0 {
+                states.remove(at);
+            }
         }
     }
     while !prior.allows_k(states.len()) {
-        let level = states[states.len() - 1].level + prior.spacing.gap + 0.01;
-        states.push(State { level, weight: 1.0 });
+        let highest = states[states.len() - 1];
+        states.push(State { level: highest.level + prior.spacing.gap + 0.01, ..highest });
     }
     states
 }

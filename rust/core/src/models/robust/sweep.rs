@@ -2,7 +2,7 @@
 
 use super::data::START;
 use super::filter::Filter;
-use super::jumps::{Jump, Jumps, Sites};
+use super::jumps::{Jump, Jumps, Targets};
 use super::lanes::Lanes;
 use super::marginal::Edge;
 use super::mixture::Mixture;
@@ -48,7 +48,7 @@ pub struct Walker {
     edges: Vec<Edge>,
     marks: Vec<Mark>,
     evidence: Vec<Evidence>,
-    sites: Sites,
+    targets: Targets,
     mixture: Mixture,
     proposed: Vec<State>,
     levels: Vec<f64>,
@@ -84,7 +84,7 @@ impl Walker {
             edges: Vec::new(),
             marks: Vec::new(),
             evidence: Vec::new(),
-            sites: Sites::default(),
+            targets: Targets::default(),
             mixture: Mixture::new(model.isa),
             proposed: Vec::new(),
             levels: Vec::new(),
@@ -154,6 +154,11 @@ impl Walker {
         update::outlier_rate(params, prior, data, path, rng);
         self.log_likelihood =
             fit.log_constant - count * params.sigma.ln() - 0.5 * fit.squares / params.sigma.powi(2);
+        if let Some(table) = &data.alleles {
+            let bits =
+                path.segments().map(|(probes, state)| table.bits(probes, lanes.column(state)));
+            self.log_likelihood += std::f64::consts::LN_2 * bits.sum::<f64>();
+        }
         lanes.set_noise(params);
         residuals.impute(data, &model.waves.grid, params.sigma, rng);
     }
@@ -234,11 +239,12 @@ impl Walker {
     /// Jumps with the segments' states summed out, then new states for the segments.
     pub(super) fn jump(&mut self, model: &Robust, rng: &mut Rng) {
         self.note_levels();
-        let Self { params, path, lanes, evidence, sites, mixture, proposed, .. } = self;
+        let Self { params, path, lanes, evidence, targets, mixture, proposed, .. } = self;
         self.segments.decouple(&self.levels, params.sigma, rng, evidence);
         mixture.load(&model.data, lanes, path, evidence);
-        sites.set(evidence);
-        let jumps = Jumps { prior: &model.prior, sites, segments: evidence.len() as f64 };
+        let column = |(probes, _)| model.prior.columns.likeliest(model.data.scores(probes));
+        targets.set(evidence.iter().map(|evidence| evidence.mean).zip(path.segments().map(column)));
+        let jumps = Jumps { prior: &model.prior, targets, segments: evidence.len() as f64 };
         let mut now = mixture.log_likelihood(&params.states);
         let count = (model.data.n_probes() / (8 * evidence.len())).clamp(JUMPS.0, JUMPS.1);
         for jump in [Jump::BirthDeath, Jump::SplitCombine].into_iter().cycle().take(count) {
@@ -256,6 +262,10 @@ impl Walker {
     pub(super) fn update_levels(&mut self, model: &Robust, rng: &mut Rng) {
         self.note_levels();
         update::levels(&mut self.params, &model.prior, &self.path, &self.segments, rng);
+        if model.data.alleles.is_some() {
+            update::columns(&mut self.params.states, &model.prior, &model.data, &self.path, rng);
+            update::reorder(&mut self.params.states, &mut self.path);
+        }
         self.follow_levels(model);
     }
 

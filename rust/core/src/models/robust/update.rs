@@ -1,14 +1,19 @@
 //! Updates of the parameters given the path, at a fixed number of states.
 
+use std::f64::consts::LN_2;
+
+use rand::seq::SliceRandom;
+
 use super::data::{Data, LogProduct, START};
 use super::lanes::MIN_REDRAW;
-use super::params::{FOCAL, MAX_STATES, Params, total_weight};
+use super::params::{FOCAL, MAX_STATES, Params, State, total_weight};
 use super::path::Path;
 use super::prior::{FOCAL_ODDS, MAX_FOCAL_SHARE, Prior};
 use super::segments::Segments;
-use crate::mcmc::{Rng, accept, gamma, normal, slice};
+use super::shares::{ANY, COLUMNS};
+use crate::mcmc::{Rng, accept, gamma, normal, slice, uniform};
 
-/// Each level and then all together, with the waves summed out.
+/// Each level and then all together, with the waves summed out. With alleles they may end out of order.
 pub fn levels(params: &mut Params, prior: &Prior, path: &Path, segments: &Segments, rng: &mut Rng) {
     // The log density's slope and curvature in the levels. Index k gathers the focal segments.
     let (states, noise, flat) =
@@ -30,13 +35,10 @@ pub fn levels(params: &mut Params, prior: &Prior, path: &Path, segments: &Segmen
     };
     (0..k).for_each(|i| slopes[i] -= flat * states[i].level);
 
-    for i in 0..k {
+    for i in shuffled(k, rng) {
         let (now, precision) = (states[i].level, curvature(i, i).max(flat));
         let (mean, sd) = (now + slopes[i] / precision, precision.sqrt().recip());
-        let low = if i > 0 { states[i - 1].level } else { f64::MIN };
-        let high = states.get(i + 1).map_or(f64::MAX, |next| next.level);
-        let spacing =
-            |level: f64| prior.spacing.factor(level - low) * prior.spacing.factor(high - level);
+        let spacing = |level: f64| prior.spacing.around(states, i, State { level, ..states[i] });
         // Whether the draw keeps its distance does not depend on the current level, so another
         // valid step may take over when it does not.
         let drawn = mean + sd * normal(rng);
@@ -53,6 +55,54 @@ pub fn levels(params: &mut Params, prior: &Prior, path: &Path, segments: &Segmen
     let precision = (0..k * k).map(|at| curvature(at / k, at % k)).sum::<f64>().max(flat);
     let rise = slopes[..k].iter().sum::<f64>() / precision + normal(rng) / precision.sqrt();
     states.iter_mut().for_each(|state| state.level += rise);
+}
+
+/// An order of scanning that does not depend on the levels, as their own order does.
+fn shuffled(k: usize, rng: &mut Rng) -> impl Iterator<Item = usize> + use<> {
+    let mut order: [usize; MAX_STATES] = std::array::from_fn(|i| i);
+    order[..k].shuffle(rng);
+    order.into_iter().take(k)
+}
+
+/// Each state's column, by a Gibbs step.
+pub fn columns(states: &mut [State], prior: &Prior, data: &Data, path: &Path, rng: &mut Rng) {
+    let mut sums = [[0.0; COLUMNS]; MAX_STATES];
+    for (probes, state) in path.segments().filter(|(_, state)| *state >= FOCAL) {
+        let scores = data.scores(probes).into_iter().flatten();
+        sums[state - FOCAL].iter_mut().zip(scores).for_each(|(sum, score)| *sum += score);
+    }
+    for i in shuffled(states.len(), rng) {
+        let (now, mut through) = (states[i], [0.0; ANY]);
+        let factor = |column: usize| prior.spacing.around(states, i, State { column, ..now });
+        // Below this, a column has under a billionth of the present one's chance.
+        let floor = sums[i][now.column] + factor(now.column).log2() as f32 - 34.0;
+        let logs: [f64; ANY] = std::array::from_fn(|column| {
+            if sums[i][column] < floor {
+                return f64::NEG_INFINITY;
+            }
+            LN_2 * f64::from(sums[i][column]) + (prior.columns.chance(column) * factor(column)).ln()
+        });
+        let (best, mut total) = (logs.iter().fold(f64::MIN, |best, &log| best.max(log)), 0.0);
+        for (through, log) in through.iter_mut().zip(logs) {
+            total += if log > best - 30.0 { (log - best).exp() } else { 0.0 };
+            *through = total;
+        }
+        let point = total * uniform(rng);
+        states[i].column = through.partition_point(|&sum| sum <= point);
+    }
+}
+
+/// Puts the states back in order of level, and renumbers the path.
+pub fn reorder(states: &mut Vec<State>, path: &mut Path) {
+    if states.is_sorted_by_key(|state| state.level) {
+        return;
+    }
+    let mut order: Vec<usize> = (0..states.len()).collect();
+    order.sort_by(|&a, &b| states[a].level.total_cmp(&states[b].level));
+    let mut numbers: [u8; FOCAL + MAX_STATES] = std::array::from_fn(|i| i as u8);
+    (FOCAL as u8..).zip(&order).for_each(|(new, &old)| numbers[FOCAL + old] = new);
+    path.states.iter_mut().for_each(|state| *state = numbers[usize::from(*state)]);
+    *states = order.into_iter().map(|old| states[old]).collect();
 }
 
 /// π is Dirichlet given the segments' states. The total weight keeps its prior.

@@ -5,8 +5,8 @@
 
 use rayon::prelude::*;
 
-use super::super::jumps::{Jump, Jumps, Ratio, Sites};
-use super::super::segments::Evidence;
+use super::super::jumps::{Jump, Jumps, Ratio, Targets};
+use super::super::shares::Columns;
 use super::super::spacing::Spacing;
 use super::super::{Robust, Walker};
 use super::simulate::{self, Features, World, features, joint_features};
@@ -38,10 +38,16 @@ impl Changes {
 }
 
 /// The drift under one kind of jump with no likelihood, if it is accepted by `log_ratio`.
-fn drift(jump: Jump, trials: usize, log_ratio: fn(&Ratio) -> f64) -> (&'static str, f64) {
-    let (model, mut rng, mut sites) = (World::design(), stream(6, 0, 0), Sites::default());
-    sites.set(&[-0.5, 0.02, 0.03, 0.2, 0.61].map(|mean| Evidence { weight: 1.0, mean }));
-    let jumps = Jumps { prior: &model.prior, sites: &sites, segments: 5.0 };
+fn drift(
+    (jump, alleles): (Jump, bool),
+    trials: usize,
+    log_ratio: fn(&Ratio) -> f64,
+) -> (&'static str, f64) {
+    let (model, mut rng, mut targets) =
+        (World::design(alleles), stream(6, 0, 0), Targets::default());
+    let columns = [0, 0, 9, 30, 2].map(|column| column % model.prior.columns.count);
+    targets.set([-0.5, 0.02, 0.03, 0.2, 0.61].into_iter().zip(columns));
+    let jumps = Jumps { prior: &model.prior, targets: &targets, segments: 5.0 };
     let (mut changes, mut next) = (Changes::default(), Vec::new());
     for _ in 0..trials {
         let mut params = simulate::params(&model, &mut rng);
@@ -57,7 +63,13 @@ fn drift(jump: Jump, trials: usize, log_ratio: fn(&Ratio) -> f64) -> (&'static s
     changes.worst()
 }
 
-const JUMPS: [Jump; 2] = [Jump::BirthDeath, Jump::SplitCombine];
+/// Each kind, without and with alleles.
+const JUMPS: [(Jump, bool); 4] = [
+    (Jump::BirthDeath, false),
+    (Jump::SplitCombine, false),
+    (Jump::BirthDeath, true),
+    (Jump::SplitCombine, true),
+];
 
 #[test]
 fn each_jump_keeps_the_prior() {
@@ -69,11 +81,11 @@ fn each_jump_keeps_the_prior() {
 
 #[test]
 fn dropping_a_term_of_a_ratio_is_caught() {
-    for jump in JUMPS {
+    for &jump in &JUMPS[..3] {
         assert!(drift(jump, 5_000, |ratio| ratio.total() - ratio.prior).1 > CAUGHT, "{jump:?}");
         assert!(drift(jump, 5_000, |ratio| ratio.total() - ratio.proposal).1 > CAUGHT, "{jump:?}");
     }
-    assert!(drift(Jump::SplitCombine, 60_000, |ratio| ratio.total() - ratio.jacobian).1 > CAUGHT);
+    assert!(drift(JUMPS[1], 120_000, |ratio| ratio.total() - ratio.jacobian).1 > CAUGHT);
 }
 
 type Move = fn(&mut Walker, &Robust, &mut Rng);
@@ -106,8 +118,9 @@ const MOVES: [(&str, Move); 9] = [
     ("sweep", Walker::sweep),
 ];
 
-fn joint_drift(step: Move, trials: usize) -> (&'static str, f64) {
-    let (design, mut rng, mut changes) = (World::design(), stream(7, 0, 0), Changes::default());
+fn joint_drift(step: Move, alleles: bool, trials: usize) -> (&'static str, f64) {
+    let (design, mut rng, mut changes) =
+        (World::design(alleles), stream(7, 0, 0), Changes::default());
     for _ in 0..trials {
         let world = World::new(&design, &mut rng);
         let mut walker = world.walker(&mut rng);
@@ -121,7 +134,15 @@ fn joint_drift(step: Move, trials: usize) -> (&'static str, f64) {
 #[test]
 fn each_move_keeps_the_joint_distribution() {
     MOVES.par_iter().for_each(|(step, apply)| {
-        let (name, z) = joint_drift(*apply, 20_000);
+        let (name, z) = joint_drift(*apply, false, 20_000);
+        assert!(z < TOLERANCE, "{step}: {name} drifts by {z} standard errors");
+    });
+}
+
+#[test]
+fn each_move_that_reads_the_alleles_keeps_the_joint_distribution() {
+    [0, 5, 6, 7, 8].map(|index| MOVES[index]).par_iter().for_each(|(step, apply)| {
+        let (name, z) = joint_drift(*apply, true, 12_000);
         assert!(z < TOLERANCE, "{step}: {name} drifts by {z} standard errors");
     });
 }
@@ -133,15 +154,20 @@ fn repainting_without_redrawing_the_waves_is_caught() {
         walker.sum_out_waves(model);
         walker.repaint(model, rng);
     };
-    assert!(joint_drift(stale, 20_000).1 > 0.7 * CAUGHT);
+    assert!(joint_drift(stale, false, 20_000).1 > 0.7 * CAUGHT);
 }
 
 /// Simulation-based calibration (Talts et al. 2018): the truth is as likely to be above a draw as
 /// below it, also for a chain that knows nothing of it.
 #[test]
 fn whole_chains_are_calibrated() {
-    let (design, mut rng, mut changes) = (World::design(), stream(8, 0, 0), Changes::default());
-    for _ in 0..1_500 {
+    rayon::join(|| check_calibration(false, 1_500), || check_calibration(true, 1_000));
+}
+
+fn check_calibration(alleles: bool, worlds: usize) {
+    let (design, mut rng, mut changes) =
+        (World::design(alleles), stream(8, 0, 0), Changes::default());
+    for _ in 0..worlds {
         let world = World::new(&design, &mut rng);
         let (truth, mut walker) =
             (joint_features(&world, &world.walker(&mut rng)), world.model.start(&mut rng));
@@ -162,13 +188,16 @@ fn whole_chains_are_calibrated() {
 #[test]
 fn the_mean_repulsion_matches_simulation() {
     let mut rng = stream(9, 0, 0);
-    for (sd, gap, k_max) in [(0.5, 0.05, 8), (3.0, 0.05, 12), (0.7, 0.0, 3)] {
-        let spacing = Spacing::new(gap);
+    for (sd, gap, k_max, alleles) in
+        [(0.5, 0.05, 8, false), (3.0, 0.05, 12, false), (0.7, 0.0, 3, false), (0.5, 0.05, 4, true)]
+    {
+        let columns = Columns::new(alleles);
+        let spacing = Spacing::new(gap, columns);
         let means = spacing.log_means(sd, k_max);
         for k in [1, 2, k_max / 2, k_max] {
             let mut mean = Mean::default();
             (0..100_000).for_each(|_| {
-                mean.add(f64::from(simulate::states(k, sd, spacing, &mut rng).is_some()))
+                mean.add(f64::from(simulate::states(k, sd, (spacing, columns), &mut rng).is_some()))
             });
             assert!(mean.z(means[k - 1].exp()) < TOLERANCE, "sd {sd}, gap {gap}, k = {k}");
         }

@@ -24,7 +24,7 @@ fn pulls_and_couplings_match_the_twin_after_every_move() {
         let model = input.plain_model(&Options::default(), 2.3, isa);
         assert!(model.waves.grid.pieces().len() > 2);
         let params = Params {
-            states: [-0.3, 0.0, 0.4].map(|level| State { level, weight: 1.0 }).to_vec(),
+            states: [-0.3, 0.0, 0.4].map(|level| State { level, column: 0, weight: 1.0 }).to_vec(),
             sigma: NOISE,
             outlier_rate: 1e-12,
             rate: 0.01,

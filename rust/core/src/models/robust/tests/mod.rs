@@ -15,9 +15,11 @@ use super::data::Data;
 use super::noise::Loci;
 use super::openings::Chances;
 use super::prior::Prior;
+use super::start::Window;
 use super::tuning::Tuning;
 use super::waves::Waves;
 use super::{Options, Robust};
+use crate::alleles::sites::Sites;
 use crate::data::observations::Observations;
 use crate::simd::Isa;
 
@@ -27,6 +29,8 @@ const TOLERANCE: f64 = 4.5;
 const CAUGHT: f64 = 7.0;
 const NOISE: f64 = 0.2;
 const OUTLIER_SCALE: f64 = 0.5;
+const DEPTH: usize = 12;
+const BIAS: f64 = 0.8;
 
 /// Observations that own their arrays.
 #[derive(Clone)]
@@ -35,6 +39,9 @@ struct Input {
     weights: Vec<f64>,
     gaps: Vec<f64>,
     offsets: Vec<u32>,
+    /// The probes that have a site, and the alt allele's share of its `DEPTH` reads.
+    site_probes: Vec<u32>,
+    shares: Vec<f32>,
 }
 
 impl Input {
@@ -48,11 +55,30 @@ impl Input {
             weights: cycle(&[1.5, 0.5, 1.0, 1.0]),
             gaps: cycle(&[1.0, 1.0, 0.25, 6.0, 1.0, 1.0, 1.0]),
             offsets: vec![0, (2 * n / 3) as u32, n as u32],
+            site_probes: Vec::new(),
+            shares: Vec::new(),
         }
     }
 
+    /// Probes get 1, 0, 2 and 0 sites in turn.
+    fn with_sites(mut self, alleles: bool) -> Self {
+        let probes = (0..self.values.len() as u32).filter(|_| alleles);
+        self.site_probes = probes.flat_map(|t| vec![t; [1, 0, 2, 0][t as usize % 4]]).collect();
+        let reads = [6, 5, 1, 12, 10, 7, 0].into_iter().cycle().take(self.site_probes.len());
+        self.shares = reads.map(|reads| reads as f32 / DEPTH as f32).collect();
+        self
+    }
+
     fn view(&self) -> Observations<'_> {
+        let count = self.shares.len();
         Observations {
+            sites: (count > 0).then(|| Sites {
+                probes: &self.site_probes,
+                shares: &self.shares,
+                precisions: &[DEPTH as f32; 32][..count],
+                others: &[1e-10; 32][..count],
+                bias: BIAS,
+            }),
             values: &self.values,
             weights: Some(&self.weights),
             gaps: &self.gaps,
@@ -73,7 +99,7 @@ impl Input {
             noise: NOISE,
             ..Loci::default()
         };
-        let data = Data::new(&self.view(), &loci);
+        let data = Data::new(&self.view(), &loci, isa);
         let chances = Chances::new((0..self.values.len()).map(|t| [0, 150, 40][t % 3]).collect());
         let tuning = Tuning {
             filter: chances.clone(),
@@ -90,7 +116,7 @@ impl Input {
             prior,
             waves,
             tuning,
-            window_means: vec![-0.5, 0.0, 0.5],
+            windows: [-0.5, 0.0, 0.5].map(|mean| Window { mean, probes: 0..4 }).to_vec(),
             max_correlation: 0.0,
             isa,
         }

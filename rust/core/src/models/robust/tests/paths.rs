@@ -8,13 +8,17 @@ use super::{CAUGHT, Input, Mean, NOISE, TOLERANCE, fixed_priors};
 use crate::mcmc::stream;
 use crate::simd::{Isa, levels};
 
-fn input() -> Input {
+fn input(alleles: bool) -> Input {
     Input::new(&[0.1, 0.5, f64::NAN, 0.7, 1.3, 1.6, -0.1, -0.9, 0.0, 0.3, -0.4, 0.6])
+        .with_sites(alleles)
 }
 
 fn params(k: usize, model: &Robust) -> Params {
-    let state =
-        |i: usize| State { level: (i as f64 / k as f64) * 1.5 - 0.5, weight: 0.4 + (i % 5) as f64 };
+    let state = |i: usize| State {
+        level: (i as f64 / k as f64) * 1.5 - 0.5,
+        column: 7 * i % model.prior.columns.count,
+        weight: 0.4 + (i % 5) as f64,
+    };
     Params {
         states: (0..k).map(state).collect(),
         sigma: NOISE,
@@ -27,10 +31,11 @@ fn params(k: usize, model: &Robust) -> Params {
 
 #[test]
 fn smoothing_matches_the_twin() {
-    let (input, options) = (input(), Options::default());
-    for ((name, isa), k) in
-        levels().into_iter().flat_map(|isa| [1, 3, 16, 17, 32].map(|k| (isa, k)))
+    let cases = [(1, false), (3, true), (16, false), (17, true), (32, false), (32, true)];
+    for ((name, isa), (k, alleles)) in
+        levels().into_iter().flat_map(|isa| cases.map(|case| (isa, case)))
     {
+        let (input, options) = (input(alleles), Options::default());
         let model = input.plain_model(&options, 2.0, isa);
         let (walker, mut filter, mut found) =
             (Walker::new(&model, params(k, &model)), Filter::new(isa), Vec::new());
@@ -50,7 +55,7 @@ fn smoothing_matches_the_twin() {
                 [found.change, found.outlier, found.focal].into_iter().zip(&expected[1..])
             {
                 assert!(
-                    (f64::from(found) - expected).abs() < 1e-4,
+                    (f64::from(found) - expected).abs() < if alleles { 1e-3 } else { 1e-4 },
                     "{name}, k = {k}, probe {t}: {found} for {expected}"
                 );
             }
@@ -59,9 +64,9 @@ fn smoothing_matches_the_twin() {
 }
 
 /// The largest error of the marginals of a chain of paths. The filter is told that each probe was
-/// opened with its chance to this `power`.
+/// opened with its chance to this `power`. An even `k` has alleles.
 fn error_of_drawn_paths(k: usize, isa: Isa, power: i32, count: usize) -> f64 {
-    let (input, mut rng) = (input(), stream(3, 0, 0));
+    let (input, mut rng) = (input(k.is_multiple_of(2)), stream(3, 0, 0));
     let model = input.plain_model(&fixed_priors(), 2.0, isa);
     let (mut walker, mut filter) = (Walker::new(&model, params(k, &model)), Filter::new(isa));
     let twin = Twin { input: &input, model: &model, params: &params(k, &model) };
@@ -107,7 +112,7 @@ fn error_of_drawn_paths(k: usize, isa: Isa, power: i32, count: usize) -> f64 {
 
 #[test]
 fn drawn_paths_match_the_twin() {
-    for ((name, isa), k) in levels().into_iter().flat_map(|isa| [3, 20].map(|k| (isa, k))) {
+    for ((name, isa), k) in levels().into_iter().flat_map(|isa| [3, 4, 21].map(|k| (isa, k))) {
         let z = error_of_drawn_paths(k, isa, 1, 200_000);
         assert!(z < TOLERANCE, "{name}, k = {k}: off by {z} standard errors");
     }

@@ -2,14 +2,17 @@
 
 use std::f64::consts::PI;
 
+use rand::seq::IndexedRandom;
+
 use super::super::params::{FOCAL, Params, State, total_weight};
 use super::super::path::Path;
 use super::super::prior::{FOCAL_ODDS, MAX_FOCAL_SHARE};
+use super::super::shares::{Columns, SHARES};
 use super::super::spacing::Spacing;
 use super::super::waves::spectrum::{AMPLITUDE_SCALE, TIE};
 use super::super::{Robust, Walker};
 use super::twin::{Twin, cosine};
-use super::{Input, OUTLIER_SCALE, fixed_priors};
+use super::{DEPTH, Input, OUTLIER_SCALE, fixed_priors};
 use crate::mcmc::{Rng, exponential, gamma, normal, uniform};
 use crate::simd::Isa;
 
@@ -43,16 +46,26 @@ fn until<T>(mut draw: impl FnMut() -> Option<T>) -> T {
 }
 
 /// k independent states, which are kept with the chance that their repulsion gives.
-pub fn states(k: usize, sd: f64, spacing: Spacing, rng: &mut Rng) -> Option<Vec<State>> {
-    let mut states: Vec<_> =
-        (0..k).map(|_| State { level: sd * normal(rng), weight: exponential(rng) }).collect();
+pub fn states(
+    k: usize,
+    sd: f64,
+    (spacing, columns): (Spacing, Columns),
+    rng: &mut Rng,
+) -> Option<Vec<State>> {
+    let mut states: Vec<_> = (0..k)
+        .map(|_| State {
+            level: sd * normal(rng),
+            column: columns.draw(rng),
+            weight: exponential(rng),
+        })
+        .collect();
     states.sort_by(|a, b| a.level.total_cmp(&b.level));
     (uniform(rng) < spacing.of(&states)).then_some(states)
 }
 
 pub fn params(model: &Robust, rng: &mut Rng) -> Params {
     let (prior, spectrum) = (&model.prior, &model.waves.spectrum);
-    let k = 1 + pick(prior.k.iter().copied(), rng);
+    let count = |rng: &mut Rng| pick((0..=prior.k_max()).map(|k| prior.log_k(k).exp()), rng);
     let beta = |odds: f64, rng: &mut Rng| 1.0 - uniform(rng).powf(odds.recip());
     let mut shorter = 0.0;
     let amplitude = |j| {
@@ -64,7 +77,7 @@ pub fn params(model: &Robust, rng: &mut Rng) -> Params {
     };
     Params {
         amplitudes: (0..spectrum.lengths.len()).map(amplitude).collect(),
-        states: until(|| states(k, prior.level_sd, prior.spacing, rng)),
+        states: until(|| states(count(rng), prior.level_sd, (prior.spacing, prior.columns), rng)),
         sigma: until(|| {
             Some(prior.noise / gamma(rng, 2.0).sqrt()).filter(|&sigma| sigma > prior.min_sigma)
         }),
@@ -86,12 +99,15 @@ pub struct World {
 
 impl World {
     /// The model of any such world, which does not depend on the values.
-    pub fn design() -> Robust {
-        model(&Input::new(&[0.0; PROBES]))
+    pub fn design(alleles: bool) -> Robust {
+        model(&Input::new(&[0.0; PROBES]).with_sites(alleles))
     }
 
     pub fn new(design: &Robust, rng: &mut Rng) -> Self {
-        let (mut input, params) = (Input::new(&[0.0; PROBES]), params(design, rng));
+        let (mut input, params) = (
+            Input::new(&[0.0; PROBES]).with_sites(design.data.alleles.is_some()),
+            params(design, rng),
+        );
         let (twin, mut path, mut wave) =
             (Twin { input: &input, model: design, params: &params }, Path::default(), Vec::new());
         for piece in design.waves.grid.pieces() {
@@ -104,7 +120,7 @@ impl World {
                 }),
             );
         }
-        let (mut values, mut state) = (Vec::new(), 0);
+        let (mut values, mut shares, mut state) = (Vec::new(), Vec::new(), 0);
         for t in 0..PROBES {
             if uniform(rng) < twin.redraw(t, state) {
                 state = pick((0..twin.n_states()).map(|state| twin.pick(t, state)), rng);
@@ -116,13 +132,19 @@ impl World {
                     + wave[t / 2]
                     + params.sigma * normal(rng) / input.weights[t].sqrt(),
             );
+            for _ in input.site_probes.iter().filter(|&&probe| probe == t as u32) {
+                let chance = *twin.chances(state).choose(rng).unwrap();
+                shares.push(
+                    (0..DEPTH).filter(|_| uniform(rng) < chance).count() as f32 / DEPTH as f32,
+                );
+            }
             if uniform(rng) < params.outlier_rate {
                 values[t] = OUTLIER_SCALE * cauchy(rng);
                 path.outliers.push(t as u32);
             }
         }
         path.starts.push(PROBES as u32);
-        input.values = values;
+        (input.values, input.shares) = (values, shares);
         Self { model: model(&input), input, params, path, wave }
     }
 
@@ -166,6 +188,15 @@ pub fn features(params: &Params) -> Features {
         ("lowest level", states[0].level),
         ("squared levels", states.iter().map(|state| state.level.powi(2)).sum()),
         ("nearest levels", nearest),
+        ("shares", states.iter().map(|state| SHARES[state.column]).sum()),
+        ("balanced states", states.iter().filter(|state| state.column == 0).count() as f64),
+        (
+            "nearest shares",
+            states
+                .windows(2)
+                .map(|pair| pair[0].column.abs_diff(pair[1].column))
+                .fold(5, usize::min) as f64,
+        ),
         ("total weight", total_weight(states)),
         ("last share", states[last].weight / total_weight(states)),
         ("sigma", params.sigma.ln()),
@@ -183,12 +214,14 @@ pub fn joint_features(World { input, model, .. }: &World, walker: &Walker) -> Fe
     let (twin, wave) =
         (Twin { input, model, params }, walker.wave.by_probe(&model.data, &model.waves.grid));
     let (mut likelihood, mut prior, mut focal, mut levels, mut both) = (0.0, 0.0, 0.0, 0.0, 0.0);
+    let mut alleles = 0.0;
     for (probes, state) in path.segments() {
         prior += twin.pick(probes.start, state).ln();
         for t in probes {
             let (level, wave) = (twin.level(state), f64::from(wave[t]));
             let outlier = path.outliers.contains(&(t as u32));
             likelihood += twin.densities(t, level + wave)[usize::from(outlier)].ln().max(-20.0);
+            alleles += twin.alleles(t, state).ln();
             focal += f64::from(state < FOCAL);
             levels += (level * input.values[t]).tanh();
             both += (10.0 * level * wave).tanh();
@@ -199,6 +232,7 @@ pub fn joint_features(World { input, model, .. }: &World, walker: &Walker) -> Fe
     let (segments, outliers) = (path.states.len() as f64, path.outliers.len() as f64);
     let joint = [
         ("likelihood", likelihood),
+        ("alleles", alleles),
         ("picks", prior),
         ("segments", segments),
         ("focal probes", focal),

@@ -4,8 +4,9 @@ use std::f64::consts::PI;
 
 use super::super::Robust;
 use super::super::params::{FOCAL, Params, total_weight};
+use super::super::shares::SHARES;
 use super::super::waves::grid::Piece;
-use super::{Input, OUTLIER_SCALE};
+use super::{BIAS, DEPTH, Input, OUTLIER_SCALE};
 use crate::mcmc::log_normal_density;
 
 #[derive(Clone, Copy)]
@@ -55,11 +56,38 @@ impl Twin<'_> {
         if y.is_finite() { [(1.0 - rate) * clean, rate * outlier] } else { [1.0, 0.0] }
     }
 
+    /// The chances of the alt allele that a site may have in this state, all equally likely.
+    pub fn chances(&self, state: usize) -> Vec<f64> {
+        let shared = |i: usize| std::slice::from_ref(&SHARES[self.params.states[i].column]);
+        let shares =
+            state.checked_sub(FOCAL).map_or(&SHARES[..], shared).iter().flat_map(|&b| [b, 1.0 - b]);
+        shares.map(|f| 0.003 + 0.994 * BIAS * f / (BIAS * f + 1.0 - f)).collect()
+    }
+
+    /// The likelihood of the reads at a probe's sites.
+    pub fn alleles(&self, t: usize, state: usize) -> f64 {
+        let sites = self
+            .input
+            .site_probes
+            .iter()
+            .zip(&self.input.shares)
+            .filter(|site| *site.0 == t as u32);
+        let site = |(_, &x): (_, &f32)| {
+            let (chances, x) = (self.chances(state), f64::from(x));
+            let reads = |f: &f64| (f.powf(x) * (1.0 - f).powf(1.0 - x)).powi(DEPTH as i32);
+            chances.iter().map(reads).sum::<f64>() / chances.len() as f64
+        };
+        sites.map(site).product()
+    }
+
     /// Without waves, for each probe: the probabilities of a redraw, a change, an outlier and a
     /// focal state, and the mean level.
     pub fn marginals(&self) -> Vec<[f64; 5]> {
         let (n, k) = (self.input.values.len(), self.n_states());
-        let emission = |t: usize, j: usize| self.densities(t, self.level(j)).iter().sum::<f64>();
+        let ratio = |t: usize, j: usize| self.densities(t, self.level(j)).iter().sum::<f64>();
+        let emissions: Vec<_> =
+            (0..n * k).map(|at| ratio(at / k, at % k) * self.alleles(at / k, at % k)).collect();
+        let emission = |t: usize, j: usize| emissions[t * k + j];
         let redrawn = |t: usize, i: usize, j: usize| self.redraw(t, i) * self.pick(t, j);
         let step = |t, i, j| {
             (redrawn(t, i, j) + f64::from(i == j) * (1.0 - self.redraw(t, i))) * emission(t, j)
@@ -80,7 +108,7 @@ impl Twin<'_> {
                 let both = around * step(t, i, j);
                 sums[0] += around * redrawn(t, i, j) * emission(t, j);
                 sums[1] += both * f64::from(i != j);
-                sums[2] += both * self.densities(t, self.level(j))[1] / emission(t, j);
+                sums[2] += both * self.densities(t, self.level(j))[1] / ratio(t, j);
                 sums[3] += both * f64::from(j < FOCAL);
                 sums[4] += both * self.level(j);
             }
