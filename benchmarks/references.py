@@ -32,8 +32,7 @@ def table(path: Path) -> pl.DataFrame:
 
 
 def probes(data: object, **options: object) -> pl.DataFrame:
-    cohort = rjacgh.fit_cohort(data, **options)  # type: ignore[arg-type]
-    return pl.concat([fit.probes() for fit in cohort.values()], how="diagonal")
+    return rjacgh.fit_cohort(data, **options).probes()  # type: ignore[arg-type]
 
 
 def cost(*commands: tuple[object, ...]) -> float:
@@ -61,7 +60,17 @@ def melanoma() -> None:
         ("27 normals, without GC", normals.drop("gc", "rmask"), cases.drop("gc", "rmask")),
     ):
         reference = rjacgh.build_reference(given)
-        print(f"melanoma, {title}:", panel_score(probes(samples, reference=reference)), reference)
+        print(f"melanoma, {title}: {reference}")
+        cohort = rjacgh.fit_cohort(samples, reference=reference)
+        calls = cohort.probes()
+        print("  by default:", panel_score(calls))
+        cut = (fit.relabel(min_shift=0.15).probes() for fit in cohort.values())
+        print("  at min_shift 0.15:", panel_score(pl.concat(cut, how="diagonal")))
+        tissue = calls.filter(
+            pl.col("sample").str.ends_with("_N"), ~pl.col("chrom").is_in(["X", "Y"])
+        )
+        shares = tissue.group_by("sample").agg((100 * (pl.col("call") != "normal").mean()).round(2))
+        print("  percent of each normal called:", dict(sorted(shares.rows())))
 
 
 def _write_cnn(name: str, folder: Path) -> list[str]:
@@ -73,13 +82,13 @@ def _write_cnn(name: str, folder: Path) -> list[str]:
             rows.select(
                 chromosome="chr" + pl.col("chrom"), start=pl.col("start") - 1, end="end",
                 gene=pl.lit("-" if on else "Antitarget"),
-                depth=2 ** pl.col(sample) * (pl.col(sample) > -20), log2=sample,
+                depth=2 ** pl.col(sample) * (pl.col(sample) > -20), log2=sample, gc="gc",
             ).write_csv(file, separator="\t")  # fmt: skip
     return wide.columns[6:]
 
 
 def cnvkit() -> None:
-    """Both start from .cnn files, and both references know each bin's GC and repeats."""
+    """Both start from .cnn files, and each bin's GC is in them."""
     if not (program := shutil.which("cnvkit.py")):
         print("cnvkit: skipped, since there is no cnvkit.py")
         return
@@ -87,20 +96,10 @@ def cnvkit() -> None:
         here = Path(scratch)
         _write_cnn("normals", here / "normals")
         samples = _write_cnn("cases", here / "cases")
-        track = table(PANELS / "melanoma_normals.tsv.gz").select(
-            "chrom", "start", "end", "gc", "rmask"
-        )
-        track.write_csv(here / "track.tsv", separator="\t")
         theirs, ours = here / "reference.cnn", here / "panel.rjref"
         built = (
             cost((program, "reference", *sorted((here / "normals").iterdir()), "-o", theirs)),
-            cost(
-                (*RJACGH, "reference", here / "normals", "--track", here / "track.tsv", "-o", ours)
-            ),
-        )
-        shares = track.select("gc", "rmask", "end", chromosome="chr" + pl.col("chrom"))
-        table(theirs).join(shares, on=["chromosome", "end"], maintain_order="left").write_csv(
-            theirs, separator="\t"
+            cost((*RJACGH, "reference", here / "normals", "-o", ours)),
         )
         seconds, levels = 0.0, []
         for sample in samples:
@@ -158,7 +157,10 @@ def germline() -> None:
         *found["copies"].sort().round(1),
         f"; {found['elsewhere'].mean():.2%} of other bins called",
     )
-    print("RHD:", _within("exomedepth_chr1_counts", 25_599_000, 25_656_000))
+    for name, lost, copies, elsewhere in _within(
+        "exomedepth_chr1_counts", 25_599_000, 25_656_000
+    ).rows():
+        print(f"RHD in {name}: {lost:.0%} lost, {copies:.1f} copies; {elsewhere:.1%} elsewhere")
 
 
 def plasma() -> None:
@@ -204,9 +206,7 @@ def cohorts() -> None:
     for name in ("colorectal", "horlings_breast"):
         data = sets.real(name)
         before, after = probes(data), probes(data, reference=rjacgh.build_reference(data))
-        both = before.with_columns(later="call", level="mean").update(
-            after.select(later="call", level="mean")
-        )
+        both = before.with_columns(later=after["call"], level=after["mean"])
         shares = pl.len().over("chrom", "start", "call") / pl.len().over("chrom", "start")
         both = both.filter(pl.col("call") != "normal", shares >= 1 / 3, pl.col("chrom") != "23")
         noise = [

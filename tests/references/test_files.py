@@ -193,6 +193,13 @@ def test_a_damaged_file_is_refused(reference, tmp_path):
             rjacgh.load(path)
 
 
+def test_cns_has_a_mans_x_at_one_copy_whatever_its_depth(assay, reference, tmp_path):
+    data = assay.table(log2=np.log2(assay.counts(male=True)))
+    rjacgh.fit(data, reference=reference).write(tmp_path / "a.cns")
+    levels = pl.read_csv(tmp_path / "a.cns", separator="\t", schema_overrides={"chromosome": str})
+    assert levels.filter(chromosome="X")["log2"].to_list() == [pytest.approx(-1, abs=0.1)]
+
+
 def test_the_figure_shows_what_was_removed(assay, reference):
     pyplot = pytest.importorskip("matplotlib.pyplot")
     data = assay.table(count=assay.counts(assay.event(300, 600, 1), loadings=[0, 0, 0]))

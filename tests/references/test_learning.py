@@ -101,6 +101,26 @@ def test_a_bad_normal_is_named_and_left_out(make_assay, caplog, fault):
     assert reference.digest == build_reference(normals).digest
 
 
+def test_a_stretch_that_varies_both_ways_counts_as_one_bin(make_assay, prepared):
+    assay = make_assay(components=0)
+    levels = np.linspace(-0.5, 0.5, 16)
+    columns = {f"N{i}": assay.counts(assay.event(1000, 1006, x)) for i, x in enumerate(levels)}
+    reference = build_reference(assay.table(**columns))
+    table = prepared(assay.table(count=assay.counts()), reference).table
+    sd = table["adjusted"][:2400].std() / table["weight"][1000:1006].sum() ** 0.5
+    assert 3 * POISSON / 6**0.5 < sd < levels.std()
+
+
+def test_its_own_samples_seem_no_quieter_than_others(make_assay, adjusted):
+    assay = make_assay(components=0)
+    normals = assay.normals(3)
+    reference = build_reference(normals, tracks=assay.track)
+    own = adjusted(normals.select("chrom", "start", "end", other_name="N0"), reference)
+    new = adjusted(assay.table(count=assay.counts()), reference)
+    # Two others predict it, and three a new one.
+    assert own[:2400].std() / new[:2400].std() == pytest.approx((1.5 / (4 / 3)) ** 0.5, rel=0.08)
+
+
 def test_empty_and_erratic_bins_are_masked(assay, prepared):
     assay.depth[100:110] = 0.5
     noise = assay.event(500, 501, 2.0)
@@ -144,7 +164,13 @@ def test_counts_depths_and_logs_agree(assay, adjusted):
         reference = build_reference(normals.with_columns(scale))
         return adjusted(counts.with_columns(scale), reference)[:2700]
 
-    for scale in (values * 0.37, values / 211, values.log(2), values.log(2) - 7.6):
+    for scale in (
+        values * 0.37,
+        values / 211,
+        values.log(2),
+        values.log(2) - 7.6,
+        (values + 1).log(2),
+    ):
         assert np.abs(on(scale) - on(values)).mean() < 0.02
 
 

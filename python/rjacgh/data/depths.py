@@ -58,17 +58,20 @@ def is_whole(values: Floats) -> bool:
     return not (values > np.floor(values)).any()
 
 
-def scale_of(values: Floats) -> str:
-    """Whether depths, or ratios, are "counts" or "log2", from their values alone.
+def scale_of(values: Floats) -> tuple[str, bool]:
+    """Whether depths or ratios are "count" or "log2" by their values alone, and if that is sure.
 
-    Only depths whose logs are all positive could be either. They are logs unless some are 0, as
-    the depths of a shallow genome are in its gaps.
+    Small positive fractions could be either. They are logs if they are large enough to be usable
+    depths, unless some are 0, as the depths of a shallow genome are in its gaps.
     """
     values = values[~np.isnan(values)]
-    if not len(values) or (values < 0).any():
-        return "log2"
-    could_be_logs = values.min() > 0 and values.max() <= MOST_LOG and not is_whole(values)
-    return "log2" if could_be_logs and np.median(values) > LEAST_LOG_DEPTH else "counts"
+    if not len(values) or values.min() < 0:
+        return "log2", bool(len(values))
+    if values.max() > MOST_LOG or is_whole(values):
+        return "count", bool(values.max() > 0)
+    lowest = 2 ** np.unique(values)[:20]
+    has_gaps = values.min() == 0 and np.abs(lowest / lowest.round() - 1).max() > 0.01
+    return "log2" if np.median(values) > LEAST_LOG_DEPTH and not has_gaps else "count", False
 
 
 def as_shares(values: Floats) -> Floats:

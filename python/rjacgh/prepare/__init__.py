@@ -52,7 +52,8 @@ def prepare(
 
 
 def _of_values(genome: chromosomes.Genome, settings: Settings, sources: Sources) -> Signal:
-    table = counts.measured(genome.table, may_be_counts=any(sources))
+    of_logs = sources.reference is not None and sources.reference.reads is None
+    table = counts.measured(genome.table, may_be_counts=any(sources), may_guess=not of_logs)
     table = sources.tracks.describe(table) if sources.tracks else table
     genome, offsets, sample = genome._replace(table=table), genome.runs[0], table["sample"][0]
     if "log2" in table:

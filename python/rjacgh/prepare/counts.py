@@ -54,10 +54,11 @@ def _weights(normal: Floats) -> Floats:
     return np.nan_to_num(normal / (np.median(positive) if len(positive) else 1)).clip(0, 1)
 
 
-def measured(table: pl.DataFrame, may_be_counts: bool) -> pl.DataFrame:
+def measured(table: pl.DataFrame, may_be_counts: bool, may_guess: bool = True) -> pl.DataFrame:
     """One sample's table with either ``count`` or ``log2``, whichever is the measurement.
 
-    Ratios that `ratios` made give way to their counts, unless they have been edited.
+    Ratios that `ratios` made give way to their counts, unless they have been edited. A frame's
+    values are in ``log2`` whatever they are, so they are looked at if they ``may_be_counts``.
     """
     columns = {column.name: column for column in table}
     if "log2" not in columns:
@@ -73,7 +74,8 @@ def measured(table: pl.DataFrame, may_be_counts: bool) -> pl.DataFrame:
                 own = np.divide(weight, given, np.ones(len(given)), where=given > 0)
                 columns["weight"] = pl.Series("weight", own, nan_to_null=True)
             return pl.DataFrame(list(columns.values()))
-    if may_be_counts and depths.scale_of(log2) == "counts":
+    scale, is_sure = depths.scale_of(log2) if may_be_counts else ("log2", True)
+    if scale == "count" and (is_sure or may_guess):
         columns.pop("count", None)
         columns["log2"] = columns["log2"].alias("count")
         return pl.DataFrame(list(columns.values()))

@@ -13,7 +13,7 @@ from rjacgh._util.arrays import Codes, Floats, Ints, Mask, Singles
 from rjacgh._util.frames import take, with_columns
 from rjacgh.data import depths
 from rjacgh.data.depths import NORMAL
-from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, log2_of
+from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, chromosome_runs, log2_of
 from rjacgh.errors import InputError
 from rjacgh.prepare import counts, covariates, differences
 from rjacgh.prepare import variance as noise
@@ -21,7 +21,7 @@ from rjacgh.prepare.bins import LEAST_READS, Bins, Pools, kinds_of, widths_of
 from rjacgh.prepare.chromosomes import Genome
 from rjacgh.prepare.empty import uncovered
 from rjacgh.prepare.mask import Reason, require_usable
-from rjacgh.prepare.reference import Expectation, rows_in
+from rjacgh.prepare.reference import Expectation, fingerprint, rows_in
 from rjacgh.prepare.sex_model import Copies
 from rjacgh.prepare.tracks import Tracks
 from rjacgh.settings import Settings
@@ -51,6 +51,7 @@ class Expected(NamedTuple):
     #: The reads that it rests on; None if it is itself a count, in the sample's unit.
     reads: Floats | float | None = np.inf
     variance: Floats | None = None
+    erratic: Floats | None = None
     components: Singles | None = None
     copies: Copies | None = None
 
@@ -78,32 +79,11 @@ def divide(genome: Genome, reasons: Codes, settings: Settings, sources: Sources)
     require_usable(usable, table)
     chromosome = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     if is_counts:
-        unit = counts.reads_per_unit(given, widths_of(table))
-        reads = np.where(usable, given * unit, np.nan)
-        due = counts.scaled_to(reads, expected.depth * unit, kinds)
-        factor = counts.understatement(reads, due)
-        reads, due = reads * factor, due * factor
-        require_usable(reads > 0, table)
-        basis = expected.depth * unit * factor if expected.reads is None else expected.reads
-        pools = Pools(np.fmin(due, basis), usable, chromosome, kinds)
-        seen, total = pools.sum(reads), pools.sum(due)
-        values = counts.log2_of_reads(seen) - np.log2(total.clip(1e-3))
-        if expected.reads is None:  # The normal's count needs the same half of a read.
-            values -= np.log2(1 + 0.5 / pools.sum(np.asarray(basis)).clip(1))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            log2 = np.nan_to_num(log2_of(reads / due), nan=np.nan, posinf=np.nan)
-        table = _with_ratios(table, log2)
-        values[np.fmin(total, pools.sum(np.broadcast_to(basis, len(due)))) < 1] = np.nan
-        empty = pools.spread(np.where(seen == 0, EMPTY_BIN, values), table.height)
-        reasons[usable] = Reason.POOLED
-        reasons[pools.rows] = np.where(np.isnan(values), Reason.UNRELIABLE, Reason.NONE)
-        empty[reasons > 0] = np.nan
-        if (dropped := uncovered(empty, table, offsets)) is not None:
-            reasons[dropped], values[dropped[pools.rows]] = Reason.UNCOVERED, np.nan
+        table, pools, due, values = _of_counts(table, expected, reasons, chromosome, kinds)
     else:
         due = expected.depth
         pools = Pools(np.full(len(due), np.inf), usable, chromosome, kinds)
-        values, total = pools.sum(given - np.log2(due)), pools.sum(due)
+        values = pools.sum(given - np.log2(due))
         _check_follows(table, given[usable], values, sources)
 
     require_usable(reasons == 0, table)
@@ -114,11 +94,22 @@ def divide(genome: Genome, reasons: Codes, settings: Settings, sources: Sources)
     known = None if expected.variance is None else pools.mean(expected.variance, due)
     own = [] if known is None else [np.log2(pools.mean(expected.depth, due))]
     design = bins.splines(*own)
+    for kind in bins.kinds:
+        if (measured := kind & ~np.isnan(values)).any():
+            values[kind] -= np.median(values[measured])
     bias, variance = _bias_and_variance(
-        values, bins, design, pooled.reshape(-1, len(values)), known, total.clip(1e-3),
+        values, bins, design, pooled.reshape(-1, len(values)), known, pools.sum(due).clip(1e-3),
         ~genome.on_y[pools.rows],
     )  # fmt: skip
     values -= bias
+    if sources.reference and (share := sources.reference.members.get(fingerprint(given))):
+        # The reference has learned a part of this sample's noise and waves, though not its events.
+        # They are put back, or what is left of them would look like events in a quiet sample.
+        variance /= share**2
+        events = _step_function(values, variance, bins)
+        values = events + (values - events) / share
+    if expected.erratic is not None:
+        variance += pools.mean(expected.erratic, due)
     autosomal = ~((genome.on_x | genome.on_y)[pools.rows] | np.isnan(values))
     values -= np.nanmedian(values[autosomal | ~autosomal.any()])
     adjusted, weight = np.full((2, table.height), np.nan)
@@ -145,12 +136,13 @@ def _expected(
             2.0 ** reference.mean[rows].astype(float),
             np.inf if reference.reads is None else reference.reads[rows].astype(float),
             reference.variance[rows].astype(float),
+            reference.erratic[rows].astype(float),
             reference.components.reshape(-1, len(reference.mean))[:, rows],
             Copies(2, 1) if reference.is_depth else None,
         )
     if NORMAL in table:
         normal = counts.checked(table, NORMAL)
-        is_gap = (normal == 0) & (np.nanmedian(normal) >= LEAST_READS)
+        is_gap = (normal == 0) & (np.median(np.nan_to_num(normal)) >= LEAST_READS)
         return table, Expected(np.where(is_gap, np.nan, normal), None)
     widths = widths_of(table)
     spacing = np.median(np.diff(table["start"].to_numpy())) if table.height > 1 else 0
@@ -166,9 +158,38 @@ def _expected(
     return table, Expected(depth, copies=Copies(2, 2))
 
 
-def _with_ratios(table: pl.DataFrame, log2: Floats) -> pl.DataFrame:
+def _of_counts(
+    table: pl.DataFrame, expected: Expected, reasons: Codes, chromosome: Ints, kinds: list[Mask]
+) -> tuple[pl.DataFrame, Pools, Floats, Floats]:
+    """The table with ``log2``, its pools, each row's expected reads, and each pool's ratio.
+
+    Adds to ``reasons`` the rows that are pooled, or whose pool says nothing.
+    """
+    given, usable = table["count"].to_numpy(), reasons == 0
+    unit = counts.reads_per_unit(given, widths_of(table))
+    reads = np.where(usable, given * unit, np.nan)
+    require_usable(reads > 0, table)
+    due = counts.scaled_to(reads, expected.depth * unit, kinds)
+    factor = counts.understatement(reads, due)
+    reads, due = reads * factor, due * factor
+    basis = expected.depth * unit * factor if expected.reads is None else expected.reads
+    fewest = np.fmin(due, basis)
+    pools = Pools(fewest, usable, chromosome, kinds)
+    seen = pools.sum(reads)
+    values = counts.log2_of_reads(seen) - np.log2(pools.sum(due).clip(1e-3))
+    if expected.reads is None:  # The normal's count needs the same half of a read.
+        values -= np.log2(1 + 0.5 / pools.sum(np.asarray(basis)).clip(1))
+    values[pools.sum(fewest) < 1] = np.nan
+    reasons[usable] = Reason.POOLED
+    reasons[pools.rows] = np.where(np.isnan(values), Reason.UNRELIABLE, Reason.NONE)
+
+    judged = np.full(table.height, np.nan)
+    judged[pools.rows] = np.where((seen == 0) & ~np.isnan(values), EMPTY_BIN, values)
+    if (dropped := uncovered(judged, table, chromosome_runs(table["chrom"])[0])) is not None:
+        reasons[dropped], values[dropped[pools.rows]] = Reason.UNCOVERED, np.nan
+    log2 = pl.Series("log2", log2_of(reads / np.where(due > 0, due, np.nan)), nan_to_null=True)
     columns = table.get_columns()
-    return pl.DataFrame([*columns[:4], pl.Series("log2", log2, nan_to_null=True), *columns[4:]])
+    return pl.DataFrame([*columns[:4], log2, *columns[4:]]), pools, due, values
 
 
 def _check_follows(table: pl.DataFrame, given: Floats, ratios: Floats, sources: Sources) -> None:
@@ -191,21 +212,20 @@ def _bias_and_variance(
     telling: Mask,
 ) -> tuple[Floats, Floats]:
     """What the covariates and components explain of the values, and the variance of the rest."""
-    level, terms = np.zeros(len(values)), bins.noise_terms(depth)
-    for kind in bins.kinds:
-        if (own := kind & ~np.isnan(values)).any():
-            level[kind] = np.median(values[own])
-    rest = values - level
+    rest, terms = values.copy(), bins.noise_terms(depth)
     variance = noise.scaled(1 + terms[0] if known is None else known, rest, bins.kinds)
     design, some = np.vstack([splines, components]), differences.some_runs(telling)
     prior = np.repeat([differences.SPLINE_SD, _LOADING_SD], [len(splines), len(components)])
     (fitted,) = differences.regress(design, [rest], variance, bins.chromosome, prior, some)
     effect = differences.combined(fitted.coefficients, design)
     rest -= effect
-    precision = 1 / noise.scaled(variance, rest, bins.kinds)
-    lengths, levels = noise.steps(
-        rest.astype(np.float32), precision.astype(np.float32), bins.offsets
-    )
-    squares = np.where(telling | ~telling.any(), rest - np.repeat(levels, lengths), np.nan) ** 2
+    rest -= _step_function(rest, noise.scaled(variance, rest, bins.kinds), bins)
+    squares = np.where(telling | ~telling.any(), rest, np.nan) ** 2
     variance = noise.explained(squares, terms if known is None else [known, *terms], bins.kinds)
-    return level + effect, variance
+    return effect.astype(float), variance
+
+
+def _step_function(values: Floats, variance: Floats, bins: Bins) -> Floats:
+    singles = values.astype(np.float32), (1 / variance).astype(np.float32)
+    lengths, levels = noise.steps(*singles, bins.offsets)
+    return np.repeat(levels.astype(float), lengths)

@@ -1,12 +1,13 @@
 """What a reference says of each bin. `rjacgh.references` learns it."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from rjacgh._util.arrays import Ints, Record, Singles, stored
+from rjacgh._util.arrays import Floats, Ints, Record, Singles, stored
 from rjacgh.errors import InputError
 from rjacgh.prepare.bins import find_rows
 
@@ -24,6 +25,8 @@ class Expectation(Record):
     mean: Singles = stored(np.float32)
     #: Of a typical sample about what the others predict.
     variance: Singles = stored(np.float32)
+    #: The variance to add in any sample, however quiet, where stretches of bins vary as one.
+    erratic: Singles = stored(np.float32)
     #: One after another, each at the size that it has in a typical sample.
     components: Singles = stored(np.float32)
     #: The reads of all samples together, if they gave counts or depths.
@@ -34,10 +37,17 @@ class Expectation(Record):
     knows_y: bool
     #: The rows of `Reference.summary`.
     samples: list[dict[str, Any]]
+    #: By the `fingerprint` of each sample, the share of its own noise that the reference leaves.
+    members: dict[str, float]
     #: Changes with anything that a fit depends on.
     digest: str
     #: The software that built it.
     versions: dict[str, str]
+
+
+def fingerprint(values: Floats) -> str:
+    """Tells a sample by its values, whatever its name and the order of its rows."""
+    return hashlib.sha256(np.sort(values[~np.isnan(values)]).tobytes()).hexdigest()[:16]
 
 
 def rows_in(bins: pl.DataFrame, table: pl.DataFrame, whose: str = "the reference") -> Ints:

@@ -94,6 +94,7 @@ def adjust(
         else:
             y_shift, y_rivals = _settle(found.y_shifts[~unknown])
             shifts[rows.on_y & ~regions.within] = y_shift
+            notes |= {"y_shift": y_shift} if y_shift else {}
             unsure = absent > DOUBT or (y_shift != 0 and seen.y_is_erratic)
             notes |= _status("y", y_shift, [*y_rivals, None] if unsure else y_rivals)
 

@@ -116,7 +116,7 @@ def _scale_of(column: pl.Series, rule: str | None) -> str | None:
         return "copies"
     if median > depths.LEAST_LOG_DEPTH:
         is_log = columns.says_log2(column.name) and median <= depths.MOST_LOG
-        if is_log or negative or depths.scale_of(column.to_numpy()) == "log2":
+        if is_log or negative or depths.scale_of(column.to_numpy())[0] == "log2":
             return "log2_counts"
     # Copy numbers that were called are whole too, but come in runs.
     is_noisy = 2 * np.count_nonzero(np.diff(column.head(5000).to_numpy())) > min(len(column), 5000)

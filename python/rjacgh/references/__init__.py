@@ -44,7 +44,7 @@ class Reference(Expectation):
 
     def bins(self) -> pl.DataFrame:
         """A row for each bin, with its expected ``log2`` and its ``sd``; null if it is masked."""
-        sd = np.where(np.isnan(self.mean), np.nan, np.sqrt(self.variance))
+        sd = np.where(np.isnan(self.mean), np.nan, np.sqrt(self.variance + self.erratic))
         found = pl.DataFrame({"log2": self.mean, "sd": sd}, nan_to_null=True)
         return self.table.hstack(found.cast(pl.Float64))
 

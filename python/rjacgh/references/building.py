@@ -35,6 +35,10 @@ _MOST_ALTERED, _ALTERED_TIMES = 0.1, 4
 #: A sample needs a value in this share of the bins that the median sample has one in.
 _LEAST_COVERED = 0.1
 _LEAST_BINS = 20
+#: Less of a sample's noise than this is too little to tell what the whole was.
+_MOST_SHRUNK = 0.2
+#: Such a bin has no weight to speak of.
+_MOST_VARIANCE = 100
 
 
 class _Depths(NamedTuple):
@@ -76,7 +80,9 @@ def build(samples: Samples) -> Expectation:
     for row in rows:
         if row["left_out"]:
             log.warning("left out sample %r: %s", row["sample"], row["left_out"])
-    return _expectation(genome, found, learned, rows)
+    shrinkage = learned.shrinkage.clip(_MOST_SHRUNK, 1).round(3).tolist()
+    members = {samples.fingerprints[i]: own for i, own in zip(kept, shrinkage, strict=True)}
+    return _expectation(genome, found, learned, rows, members)
 
 
 def _has_value(row: Singles, samples: Samples) -> Mask:
@@ -109,6 +115,8 @@ def _depths(samples: Samples, kept: list[int], genome: Genome) -> _Depths:
     # Y is pooled as the autosomes are, whoever has one.
     typical = np.where(genome.on_y, _usual(typical, kinds, autosomal) / 2, typical)
     pools = Pools(typical, usable, chromosome, kinds)
+    if len(pools.rows) < _LEAST_BINS:
+        raise InputError(f"The samples have too few reads: they fill only {len(pools.rows)} bins.")
     weights = (reads if samples.is_counts else depth) + 1e-3
     bins = Bins.of(table, chromosome, kinds, pools, weights)
     values = np.empty((len(kept), len(pools.rows)), np.float32)
@@ -118,10 +126,7 @@ def _depths(samples: Samples, kept: list[int], genome: Genome) -> _Depths:
             if samples.is_counts
             else given[i, pools.rows]
         )
-        if is_depth:
-            row -= _usual(row, bins.kinds, autosomal[pools.rows], positive=False)
-        else:
-            row -= np.nanmedian(row[autosomal[pools.rows]])
+        row -= _usual(row, bins.kinds, autosomal[pools.rows], positive=False)
     on_pools = genome._replace(
         table=table[pools.rows].select("start", "end"),
         on_x=genome.on_x[pools.rows],
@@ -139,7 +144,7 @@ def _usual(
     values: Floats | Singles, kinds: list[Mask], among: Mask, positive: bool = True
 ) -> Floats:
     """For each bin, the median of its kind: of the values that are there, or that are over 0."""
-    usual = np.ones(len(values))
+    usual = np.full(len(values), float(positive))
     known = values > 0 if positive else ~np.isnan(values)
     for kind in kinds:
         if len(own := values[kind & among & known]):
@@ -192,7 +197,11 @@ def _fault(j: int, learned: Learned) -> str | None:
 
 
 def _expectation(
-    genome: Genome, found: _Depths, learned: Learned, samples: list[dict[str, Any]]
+    genome: Genome,
+    found: _Depths,
+    learned: Learned,
+    samples: list[dict[str, Any]],
+    members: dict[str, float],
 ) -> Expectation:
     table, pools = genome.table, found.pools
     mean, variance, components = learned.mean.astype(float), learned.variance, learned.components
@@ -214,10 +223,11 @@ def _expectation(
 
     arrays = {
         "mean": by_row(mean) + shares.astype(np.float32),
-        "variance": np.nan_to_num(by_row(variance), nan=1),
+        "variance": np.nan_to_num(by_row(variance.clip(None, _MOST_VARIANCE)), nan=1),
+        "erratic": np.nan_to_num(by_row(learned.erratic.clip(None, _MOST_VARIANCE))),
         "components": np.nan_to_num(np.array([*map(by_row, components)], np.float32)).ravel(),
     } | ({} if reads is None else {"reads": reads.astype(np.float32)})
-    digest = hashlib.sha256(json.dumps([genome.runs[1], found.is_depth, knows_y]).encode())
+    digest = hashlib.sha256(json.dumps([genome.runs[1], found.is_depth, knows_y, members]).encode())
     for array in (*(c.to_numpy() for c in table.get_columns()[1:]), *arrays.values()):
         digest.update(array.tobytes())
     return Expectation(
@@ -226,6 +236,7 @@ def _expectation(
         is_depth=found.is_depth,
         knows_y=knows_y,
         samples=samples,
+        members=members,
         digest=digest.hexdigest()[:16],
         versions={"rjacgh": _core.__version__, "numpy": np.__version__},
     )

@@ -31,6 +31,8 @@ class Shared(NamedTuple):
     basis: Singles
     #: The variance of each sample about its prediction, relative to the median sample's.
     noise: Floats
+    #: The sd of each sample about the basis that it helped to make, over that when it is left out.
+    shrinkage: Floats
 
 
 def find(values: Singles, variance: Floats, chromosome: Ints, bins: Ints) -> Shared:
@@ -59,9 +61,15 @@ def find(values: Singles, variance: Floats, chromosome: Ints, bins: Ints) -> Sha
     predictor = np.eye(len(some), dtype=np.float32)
     for out, misses in _left_out(fine, weights, count):
         predictor[out] -= misses[:, -1]
-    mean, axes, _ = _axes(fine, weights, count)
+    mean, axes, sizes = _axes(fine, weights, count)
+    own = np.eye(len(some)) - mean
+    own -= own @ fine @ axes.T / (sizes.clip(0) + LEAST_VARIANCE) @ axes
+    inside, outside = (
+        ((x @ fine) * x).sum(axis=1).clip(LEAST_VARIANCE)
+        for x in (own, np.eye(len(some)) - predictor)
+    )
     basis = np.vstack([mean, axes / np.sqrt(weights.sum())]).astype(np.float32)
-    return Shared(predictor, basis, noise / np.median(noise))
+    return Shared(predictor, basis, noise / np.median(noise), np.sqrt(inside / outside))
 
 
 def _gram(rows: Floats | Singles) -> Floats:

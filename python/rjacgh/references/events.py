@@ -96,10 +96,11 @@ def normal_level(steps: list[Steps], mean: Singles, offsets: Ints) -> Singles:
 
 def clean(
     values: Singles, expected: Singles, steps: list[Steps], variance: Floats, short: bool
-) -> Floats:
+) -> tuple[Floats, Singles]:
     """Turn ``expected`` into the values without events, outliers or gaps.
 
-    Returns the share of each sample's bins that is in events. Short events stay unless ``short``.
+    Short events stay unless ``short``. Returns the share of each sample's bins that is in long
+    events, and for each bin the variance of the short steps that stay, but for the largest.
     """
     long_from = min(max(_LONG_SHARE * len(variance), 8), _LONG_BINS)
     sd, precision = np.sqrt(variance).astype(np.float32), (1 / variance).astype(np.float32)
@@ -118,15 +119,20 @@ def clean(
         losses -= np.repeat(events.clip(-1, 0), each.lengths)
     both_ways = np.minimum(gains, losses) / (_BOTH_WAYS * np.maximum(gains, losses) + 1e-6)
     doubt = both_ways.clip(0, 1) if short else np.ones_like(both_ways)
-    altered = np.zeros(len(values))
+    altered, (total, largest) = np.zeros(len(values)), np.zeros((2, len(variance)), np.float32)
     for i, (each, certainty) in enumerate(zip(steps, certainties, strict=True)):
         shortness = (1.5 - each.lengths / long_from).clip(0, 1).astype(np.float32)
         levels = each.levels.clip(-_MOST_LEVEL, _MOST_LEVEL)
-        expected[i] += np.repeat(levels * (1 - certainty), each.lengths)
-        expected[i] += np.repeat(levels * certainty * shortness, each.lengths) * doubt
+        kept = np.repeat(levels * (1 - certainty), each.lengths)
+        kept += np.repeat(levels * certainty * shortness, each.lengths) * doubt
+        expected[i] += kept
+        # The bins of a step move as one, so their mean is no surer than a single bin is.
+        squares = kept**2 * np.repeat(shortness * each.lengths.astype(np.float32), each.lengths)
+        total += squares
+        np.maximum(largest, squares, out=largest)
         height = (2 * np.abs(levels) / _CLEAR_LEVEL - 1).clip(0, 1)
         altered[i] = (certainty * (1 - shortness) * height) @ each.lengths / len(variance)
-    return altered
+    return altered, (total - largest).clip(0) / (len(values) - 1)
 
 
 def restore(values: Singles, cleaned: Singles, predictor: Singles, bins: Ints) -> None:

@@ -28,17 +28,23 @@ class Learned(NamedTuple):
     components: Singles
     #: Of a typical sample that was left out.
     variance: Floats
+    #: What is to be added to that where stretches of bins vary as one.
+    erratic: Singles
     #: For each sample: its sd when left out, relative to the median sample's,
     noise: Floats
     #: and the share of its bins that is in long events.
     altered: Floats
+    #: As in `components.Shared`.
+    shrinkage: Floats
 
 
 def learn(values: Singles, bins: Bins, autosomal: Mask) -> Learned:
     """From a row for each sample, centred in each kind of bin, which it overwrites."""
     mean = np.nan_to_num(medians(values))
     if len(values) == 1:
-        return Learned(mean, values[:0], np.ones(len(mean)), np.ones(1), np.zeros(1))
+        return Learned(
+            mean, values[:0], np.ones(len(mean)), 0 * mean, np.ones(1), np.zeros(1), np.ones(1)
+        )
     some, terms = differences.some_runs(autosomal), bins.noise_terms(2 ** mean.astype(float))
     expected = np.broadcast_to(mean, values.shape)
     jumpiness = _variance(values, expected, terms, bins, of_jumps=True)
@@ -54,7 +60,7 @@ def learn(values: Singles, bins: Bins, autosomal: Mask) -> Learned:
             shift[found], variance[found] = 0, jumpiness[found]
         expected += shift
         steps = events.segment(values, expected, variance, bins.offsets)
-        altered = events.clean(values, expected, steps, variance, short=number > 0)
+        altered, erratic = events.clean(values, expected, steps, variance, short=number > 0)
         cleaned = expected
         shared = components.find(cleaned, variance, bins.chromosome, some)
         if number == 0:
@@ -64,7 +70,9 @@ def learn(values: Singles, bins: Bins, autosomal: Mask) -> Learned:
     assert shared
     patterns = shared.basis[1:] @ cleaned
     altered *= events.unexplained(values, cleaned, patterns, some)
-    return Learned(mean, patterns, variance, np.sqrt(shared.noise), altered)
+    return Learned(
+        mean, patterns, variance, erratic, np.sqrt(shared.noise), altered, shared.shrinkage
+    )
 
 
 def medians(values: Singles) -> Singles:

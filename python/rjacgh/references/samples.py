@@ -17,7 +17,7 @@ from rjacgh.prepare import counts
 from rjacgh.prepare.bins import find_rows
 from rjacgh.prepare.chromosomes import Genome, arrange
 from rjacgh.prepare.empty import off_target
-from rjacgh.prepare.reference import rows_in
+from rjacgh.prepare.reference import fingerprint, rows_in
 from rjacgh.readers.folders import expand
 from rjacgh.settings import Settings
 
@@ -30,6 +30,7 @@ _MOST_NEW = 0.2
 
 class Samples(NamedTuple):
     names: list[str]
+    fingerprints: list[str]
     #: In genome order: ``chrom start end``, and what describes them.
     genome: Genome
     #: A row for each sample; NaN where it has no value.
@@ -65,7 +66,9 @@ class _Gathered:
     def __init__(self) -> None:
         self._bins = pl.DataFrame()
         self._values: dict[str, Singles] = {}
-        #: The samples that have "count", and those that have "log2".
+        self._fingerprints: list[str] = []
+        #: The samples that have "count", and those that have "log2": surely, and probably.
+        self._guesses: dict[str, list[str]] = {}
         self._scales: dict[str, list[str]] = {}
 
     def add(self, probes: pl.DataFrame) -> None:
@@ -74,10 +77,12 @@ class _Gathered:
                 raise InputError(f"Two samples are called {name!r}. Give each its own name.")
             if len(self._values) == MAX_SAMPLES:
                 raise InputError(f"A reference takes at most {MAX_SAMPLES:,} samples. Choose some.")
-            table = counts.measured(table, may_be_counts=True)
-            rows, scale = self._rows(table), "log2" if "log2" in table else "count"
-            self._scales.setdefault(scale, []).append(name)
-            values = table[scale].to_numpy() if scale == "log2" else counts.checked(table, scale)
+            table = counts.measured(table, may_be_counts=False)
+            rows, is_logs = self._rows(table), "log2" in table
+            values = table["log2"].to_numpy() if is_logs else counts.checked(table, "count")
+            scale, is_sure = depths.scale_of(values) if is_logs else ("count", True)
+            (self._scales if is_sure else self._guesses).setdefault(scale, []).append(name)
+            self._fingerprints.append(fingerprint(values))
             if "weight" in table:
                 values = np.where(table["weight"].to_numpy() == 0, np.nan, values)
             self._values[name] = np.full(self._bins.height, np.nan, np.float32)
@@ -98,7 +103,14 @@ class _Gathered:
         for row, name in zip(matrix, names, strict=True):
             own = self._values.pop(name)
             row[:] = np.pad(own, (0, len(row) - len(own)), constant_values=np.nan)[order]
-        return Samples(names, genome, matrix, "count" in self._scales)
+        scales = self._scales or self._guesses
+        return Samples(
+            names,
+            self._fingerprints,
+            genome,
+            matrix,
+            max(scales, key=lambda s: len(scales[s])) == "count",
+        )
 
     def _rows(self, table: pl.DataFrame) -> Ints:
         """Where a sample's bins are among all. An array may add probes that the others lacked."""

@@ -23,7 +23,7 @@ _FIRST_COLUMNS = [
     ("log2", pl.Float64()),
 ]
 _TEXT_NOTES = ("sex_evidence", "x_status", "y_status", "covariates", "reference")
-_NUMBER_NOTES = ("x_shift", "p_female", "covariate_sd")
+_NUMBER_NOTES = ("x_shift", "y_shift", "p_female", "covariate_sd")
 _LEAST_DRAWS = 4
 #: Squares and sums of smaller numbers stay finite.
 _LARGEST = 1e100

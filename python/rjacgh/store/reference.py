@@ -52,7 +52,11 @@ def _check(reference: Expectation) -> None:
     )
     reads = reference.variance if reference.reads is None else reference.reads
     ensure(
-        len(reference.mean) == len(reference.variance) == len(reads) == table.height
+        len(reference.mean)
+        == len(reference.variance)
+        == len(reads)
+        == len(reference.erratic)
+        == table.height
         and len(reference.components) % table.height == 0,
         "its arrays differ in length",
     )
@@ -60,11 +64,13 @@ def _check(reference: Expectation) -> None:
         not (np.abs(reference.mean) > _LARGEST).any()
         and (np.abs(reference.components) <= _LARGEST).all()
         and ((reference.variance > 0) & (reference.variance <= _LARGEST)).all()
+        and ((reference.erratic >= 0) & (reference.erratic <= _LARGEST)).all()
         and (reads >= 0).all(),
         "some number is out of range",
     )
     ensure(
         isinstance(reference.digest, str)
+        and all(0.01 < share <= 1 for share in reference.members.values())
         and all(
             isinstance(row[name], kind | None)
             for row in reference.samples

@@ -28,7 +28,8 @@ def shifts(fit: Answers, segments: pl.DataFrame) -> Floats:
     for name, kinds in (("x", "XZ"), ("y", "YW")):
         own = signal.on(*kinds)
         if posterior.notes.get(f"{name}_status") == "adjusted" and own[middle].any():
-            found[own[middle]] = np.nanmedian(taken[own])
+            # Fits of format 1 have no note of Y's shift.
+            found[own[middle]] = posterior.notes.get(f"{name}_shift") or np.nanmedian(taken[own])
     return found
 
 
