@@ -236,8 +236,8 @@ OPTIONS: dict[str, Option] = {
 CALLING_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == "calling")
 
 
-def _known(kind: type, options: Mapping[str, Any]) -> dict[str, Any]:
-    names = [field.name for field in dataclasses.fields(kind)]
+def _known(kind: type[Priors | Settings], options: Mapping[str, Any]) -> dict[str, Any]:
+    names = kind.__dataclass_fields__
     for name in options:
         if name not in names:
             near = difflib.get_close_matches(name, names, 1)
@@ -272,11 +272,10 @@ def _sex_chromosomes(value: Any) -> str:
 
 def _given(options: Priors | Settings) -> Iterator[tuple[str, Any, Option]]:
     """The fields that are not at their defaults."""
-    for field in dataclasses.fields(options):
-        value = getattr(options, field.name)
-        is_default = type(value) is type(field.default) and value == field.default
-        if field.metadata and value is not None and not is_default:
-            yield field.name, value, field.metadata["option"]
+    for name, value in vars(options).items():
+        if value is not None and (field := options.__dataclass_fields__[name]).metadata:
+            if type(value) is not type(field.default) or value != field.default:
+                yield name, value, field.metadata["option"]
 
 
 def _check_fields(options: Priors | Settings) -> None:

@@ -93,7 +93,7 @@ def test_errors_name_the_cause(data, options, message):
 @given(st.lists(st.tuples(st.sampled_from([1, 2, 10]), st.integers(0, 5)), min_size=1))
 def test_genome_order_is_a_stable_sort(places):
     chrom, pos = zip(*places, strict=True)
-    ordered, offsets = in_genome_order(to_probes(range(len(places)), chrom=chrom, pos=pos))
+    ordered, (offsets, _) = in_genome_order(to_probes(range(len(places)), chrom=chrom, pos=pos))
     assert ordered["log2"].to_list() == sorted(range(len(places)), key=places.__getitem__)
     assert offsets.tolist() == [0, *np.unique(chrom, return_counts=True)[1].cumsum()]
 

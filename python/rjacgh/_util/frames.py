@@ -4,6 +4,9 @@ Polars' thread pool does not survive a fork, and calls that enter it hang there:
 gathering or dropping from a whole frame, and reading or writing one. Calls on one column do not
 enter it. So the code behind `fit`, `probes`, `segments`, `summary`, `save` and `load` keeps to
 those and to the functions here. All other code may use any call, after `fork.require_threads`.
+
+That code also writes ``column[rows]`` for ``column.gather(rows)``, which starts the query engine
+and takes 0.1 ms or more however few the rows are.
 """
 
 import numpy as np
@@ -15,8 +18,8 @@ from rjacgh._util.arrays import Mask
 
 def take(table: pl.DataFrame, rows: NDArray[np.integer]) -> pl.DataFrame:
     """The rows with these numbers."""
-    indices = pl.Series(rows)
-    return pl.DataFrame([column.gather(indices) for column in table])
+    indices = pl.Series(rows.astype(np.uint32))
+    return pl.DataFrame([column[indices] for column in table])
 
 
 def with_columns(table: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:
@@ -26,14 +29,14 @@ def with_columns(table: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:
 
 def blanked(column: pl.Series, where: Mask) -> pl.Series:
     """The column with nulls in these rows."""
-    if not where.any():
-        return column
-    return column.gather(pl.Series(np.arange(len(where))).scatter(np.flatnonzero(where), None))
+    return column.set(pl.Series(where), None) if where.any() else column
 
 
 def spread_over(columns: list[pl.Series], rows: Mask) -> list[pl.Series]:
     """Columns that have a value for each marked row, with nulls added for the other rows."""
     if rows.all():
         return columns
-    source = pl.Series(rows.cumsum(dtype=np.uint32) - rows).scatter(np.flatnonzero(~rows), None)
-    return [column.gather(source) for column in columns]
+    source = np.zeros(len(rows), np.uint32)
+    source[rows] = np.arange(np.count_nonzero(rows), dtype=np.uint32)
+    indices = blanked(pl.Series(source), ~rows)
+    return [column[indices] for column in columns]

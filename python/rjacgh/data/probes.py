@@ -88,10 +88,10 @@ def to_probes(
     return probes if name is None else pick_sample(probes, name)
 
 
-def in_genome_order(probes: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+def in_genome_order(probes: pl.DataFrame) -> tuple[pl.DataFrame, Runs]:
     """Sort one sample's probes by chromosome and start, with ties in input order.
 
-    Also returns the row at which each chromosome starts, followed by the number of rows.
+    Also returns its `chromosome_runs`.
     """
     offsets, names = chromosome_runs(probes["chrom"])
     order = chromosome_order(names)
@@ -100,11 +100,11 @@ def in_genome_order(probes: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
         backward = starts[1:] < starts[:-1]
         backward[offsets[1:-1] - 1] = False
         if not backward.any():
-            return probes, offsets
+            return probes, (offsets, names)
     rank = {name: i for i, name in enumerate(order)}
     ranks = np.repeat(np.array([rank[name] for name in names], np.int32), np.diff(offsets))
     ordered = take(probes, np.lexsort((starts, ranks)))
-    return ordered, np.concatenate([[0], np.bincount(ranks).cumsum()])
+    return ordered, (np.concatenate([[0], np.bincount(ranks).cumsum()]), order)
 
 
 def as_frame(data: Any) -> pl.DataFrame | None:
@@ -205,7 +205,7 @@ def distinct(column: pl.Series) -> list[str]:
     """The distinct labels of a column, in order of appearance; quick where they come in runs."""
     labels = []
     for chunk in column.get_chunks():  # Comparing across chunks would copy them.
-        heads = chunk[_run_starts(chunk)]
+        heads = _run_heads(chunk)[1]
         labels += (heads.unique(maintain_order=True) if len(heads) > 1000 else heads).to_list()
     return [label for label in dict.fromkeys(labels) if label is not None]
 
@@ -249,7 +249,7 @@ def _labels_rows(table: pl.DataFrame, name: str) -> bool:
     if name not in table.columns or table[name].dtype.is_float():
         return False
     is_long = any(columns.role(n) == "log2" or columns.is_value(n) for n in table.columns)
-    is_noisy = 2 * len(_run_starts(table[name])) > table.height
+    is_noisy = 2 * len(_run_heads(table[name])[1]) > table.height
     return is_long or not (table[name].dtype.is_integer() and is_noisy)
 
 
@@ -294,17 +294,18 @@ def _repeated(name: str, value: str, height: int) -> pl.Series:
 
 def chromosome_runs(column: pl.Series) -> Runs:
     """Where each run of equal values starts, then the length; and the value of each run."""
-    starts = _run_starts(column)
-    return np.append(starts, len(column)), column[starts].to_list()
+    changes, heads = _run_heads(column)
+    offsets = np.full(len(heads) + 1, len(column), np.int64)
+    offsets[0], offsets[1:-1] = 0, changes.to_numpy().nonzero()[0] + 1
+    return offsets, heads.to_list()
 
 
-def _run_starts(column: pl.Series) -> Ints:
-    is_new = np.ones(len(column), np.bool_)
-    if len(column) > 1:
-        later, earlier = column.slice(1), column.slice(0, len(column) - 1)
-        differs = later.ne_missing(earlier) if column.has_nulls() else later != earlier
-        is_new[1:] = differs.to_numpy()
-    return np.flatnonzero(is_new).astype(np.int64, copy=False)
+def _run_heads(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Whether each row is followed by another value; and the value of each run of equal ones."""
+    later = column.slice(1)
+    earlier = column.slice(0, len(later))
+    changes = later.ne_missing(earlier) if column.has_nulls() else later != earlier
+    return changes, column.slice(0, 1).append(later.filter(changes))
 
 
 def _check_one_pass(chrom: pl.Series, start: pl.Series) -> None:
@@ -315,7 +316,7 @@ def _check_one_pass(chrom: pl.Series, start: pl.Series) -> None:
     if not len(turns) or _LEAST_PASS * stretches > len(position):
         return
     firsts, lasts = np.append(0, turns), np.append(turns, len(position)) - 1
-    places = zip(chrom.gather(firsts), position[firsts], position[lasts], strict=True)
+    places = zip(chrom[firsts], position[firsts], position[lasts], strict=True)
     if 2 * len(set(places)) <= stretches:
         raise InputError(
             "the rows go along the same positions several times, and no column tells whose they "

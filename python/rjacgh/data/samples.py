@@ -229,7 +229,7 @@ def _rises_once(position: pl.Series, groups: list[pl.Series]) -> bool:
     firsts = np.flatnonzero(np.append(True, values[1:] <= values[:-1]))
     if 10 * len(firsts) > len(values):
         return False
-    return len(set(zip(*(g.gather(firsts).to_list() for g in groups), strict=True))) == len(firsts)
+    return len(set(zip(*(g[firsts].to_list() for g in groups), strict=True))) == len(firsts)
 
 
 def _separating(table: pl.DataFrame, roles: Mapping[str, str], kept: Iterable[str]) -> str | None:
@@ -247,14 +247,14 @@ def _separating(table: pl.DataFrame, roles: Mapping[str, str], kept: Iterable[st
     # The positions with the lowest hashes are a random choice, which keeps repeats together.
     hashes = table[along].hash().to_numpy()
     share = max(_LOOKED_AT / table.height, _LEAST_SHARE)
-    rows = pl.Series(np.flatnonzero(hashes <= max(2.0**64 * share, hashes.min())))
-    places = _keys(*(table[name].gather(rows) for name in (along, *place)))
+    rows = np.flatnonzero(hashes <= max(2.0**64 * share, hashes.min()))
+    places = _keys(*(table[name][rows] for name in (along, *place)))
     n_places = len(np.unique(places))
     found = {}
     for column in map(table.get_column, names if n_places < len(rows) else ()):
         if not _is_label(column.head(_LOOKED_AT)):
             continue
-        labels = _keys(column.gather(rows))
+        labels = _keys(column[rows])
         pairs, first = np.unique(places * 1_000_003 + labels, return_index=True)
         sizes = np.unique(labels[first], return_counts=True)[1]
         is_few = len(pairs) >= len(sizes) * max(2, n_places / 10)

@@ -59,7 +59,7 @@ def breakpoint_table(
     return pl.DataFrame(
         {
             "sample": pl.Series([fit.sample] * len(pos), dtype=pl.String),
-            "chrom": pl.Series(signal.chroms).gather(pl.Series(signal.chromosome_of(likeliest))),
+            "chrom": pl.Series(signal.chroms)[signal.chromosome_of(likeliest)],
             "pos": pos,
             "start": np.minimum(low, pos),
             "end": np.maximum(high, pos),

@@ -48,7 +48,7 @@ def events(
     )
     deep = (call == LOSS) & (shift < low) & (shift + margin < low / 2)
     amplified = (call == GAIN) & (shift > high) & (shift - margin > high / 2)
-    return _EVENTS.gather(pl.Series(np.where(deep | amplified, call, NORMAL)))
+    return _EVENTS[np.where(deep | amplified, call, NORMAL)]
 
 
 def copy_numbers(

@@ -42,4 +42,4 @@ def likeliest(p_loss: Floats, p_gain: Floats) -> Codes:
 
 
 def call_names(codes: NDArray[np.integer]) -> pl.Series:
-    return CALLS.gather(pl.Series(codes.astype(np.uint32)))
+    return CALLS[codes]

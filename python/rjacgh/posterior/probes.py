@@ -27,7 +27,7 @@ def probe_table(fit: Posterior) -> pl.DataFrame:
         pl.Series("mean", found.level),
         pl.Series("outlier_sign", side * (outliers > 0.5)),
     ]
-    reasons = _REASONS.gather(pl.Series(signal.reasons.astype(np.uint32)))
+    reasons = _REASONS[signal.reasons]
     wave = np.full(len(outliers), np.nan) if fit.draws.wave is None else fit.draws.wave
     waves = spread_over([pl.Series("wave", wave.astype(np.float64), nan_to_null=True)], signal.rows)
     marks = [pl.Series("undetermined", undetermined), reasons, *waves]

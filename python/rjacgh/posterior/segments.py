@@ -50,7 +50,7 @@ def segment_table(fit: Posterior) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "sample": [fit.sample] * len(first),
-            "chrom": pl.Series(signal.chroms).gather(pl.Series(chromosome)),
+            "chrom": pl.Series(signal.chroms)[chromosome],
             "start": start,
             "end": end,
             "n_probes": counts,

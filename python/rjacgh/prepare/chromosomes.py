@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from rjacgh._util.arrays import Ints, Mask
+from rjacgh._util.arrays import Mask
 from rjacgh.data.genome import chromosome_key, is_human, sex_chromosomes
 from rjacgh.data.probes import Runs, in_genome_order
 from rjacgh.settings import Settings
@@ -34,13 +34,13 @@ def arrange(probes: pl.DataFrame, settings: Settings) -> Genome:
         return genome
     own = named.get("X", shared[:-1] if chromosome_key(shared) == "XY" else "X")
     offsets, names = genome.runs
-    run = pl.Series(np.repeat(np.arange(len(names)), np.diff(offsets)))
-    chrom = pl.Series("chrom", [own if name == shared else name for name in names]).gather(run)
+    run = np.repeat(np.arange(len(names)), np.diff(offsets))
+    chrom = pl.Series("chrom", [own if name == shared else name for name in names])[run]
     marks = (genome.table["chrom"] == shared).alias("labelled XY")
     columns = (chrom if column.name == "chrom" else column for column in genome.table)
-    table, offsets = in_genome_order(pl.DataFrame([*columns, marks]))
+    table, runs = in_genome_order(pl.DataFrame([*columns, marks]))
     labelled = table.drop_in_place(marks.name).to_numpy()
-    return _genome(table, offsets, settings)._replace(labelled=labelled)
+    return _genome(table, runs, settings)._replace(labelled=labelled)
 
 
 def identify(
@@ -60,11 +60,11 @@ def _identify(
     return sex_chromosomes(names, build is not None, stated), build
 
 
-def _genome(table: pl.DataFrame, offsets: Ints, settings: Settings) -> Genome:
-    runs = offsets, [*map(table["chrom"].item, offsets[:-1].tolist())]
+def _genome(table: pl.DataFrame, runs: Runs, settings: Settings) -> Genome:
     kinds, build = identify(table, runs, settings)
-    on_x, on_y = (
-        np.repeat([kinds.get(name) in role for name in runs[1]], np.diff(offsets))
-        for role in (("X", "Z"), ("Y", "W"))
-    )
-    return Genome(table, runs, kinds, on_x, on_y, np.zeros_like(on_x), build)
+    (offsets, names), (on_x, on_y, labelled) = runs, np.zeros((3, table.height), np.bool_)
+    for name, kind in kinds.items():
+        first = names.index(name)
+        rows = slice(*offsets[first : first + 2])
+        on_x[rows], on_y[rows] = kind in ("X", "Z"), kind in ("Y", "W")
+    return Genome(table, runs, kinds, on_x, on_y, labelled, build)

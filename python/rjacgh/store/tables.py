@@ -36,7 +36,7 @@ def from_members(members: Mapping[str, Any]) -> pl.DataFrame:
             columns.append(pl.Series(name, wide, nan_to_null=True))
         else:
             indices = pl.Series(array.astype(np.uint32, casting="safe"))
-            columns.append(pl.Series(name, labels, pl.String).gather(indices))
+            columns.append(pl.Series(name, labels, pl.String)[indices])
     ensure(len({len(column) for column in columns}) == 1, "its columns differ in length")
     return pl.DataFrame(columns)
 
