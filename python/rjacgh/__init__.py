@@ -58,7 +58,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     """Import the rest on first use, to keep start-up short."""
     if name in _HOMES:
-        return getattr(importlib.import_module(f"rjacgh.{_HOMES[name]}"), name)
+        globals()[name] = getattr(importlib.import_module(f"rjacgh.{_HOMES[name]}"), name)
+        return globals()[name]
     if name in ("compat", "hmm", "plots", "report"):
         return importlib.import_module(f"rjacgh.{name}")
     raise AttributeError(f"module 'rjacgh' has no attribute {name!r}")

@@ -221,7 +221,7 @@ class Settings:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Settings":
         """Settings from keywords or from `dataclasses.asdict`. None asks for the default."""
-        return cls(**_known(cls, options))
+        return cls(**known) if (known := _known(cls, options)) else _DEFAULTS
 
     def sampling_differences(self, other: "Settings") -> list[str]:
         """The options in which the two differ, but for those that only say how calls are made."""
@@ -273,9 +273,10 @@ def _sex_chromosomes(value: Any) -> str:
 def _given(options: Priors | Settings) -> Iterator[tuple[str, Any, Option]]:
     """The fields that are not at their defaults."""
     for name, value in vars(options).items():
-        if value is not None and (field := options.__dataclass_fields__[name]).metadata:
-            if type(value) is not type(field.default) or value != field.default:
-                yield name, value, field.metadata["option"]
+        if value is None or not (field := options.__dataclass_fields__[name]).metadata:
+            continue
+        if type(value) is not type(field.default) or value != field.default:
+            yield name, value, field.metadata["option"]
 
 
 def _check_fields(options: Priors | Settings) -> None:
@@ -289,3 +290,6 @@ def _check_fields(options: Priors | Settings) -> None:
                 raise InputError(f"{name} is {value!r}; use True or False.")
             value = bool(value)
         object.__setattr__(options, name, value)
+
+
+_DEFAULTS = Settings()

@@ -40,3 +40,11 @@ def spread_over(columns: list[pl.Series], rows: Mask) -> list[pl.Series]:
     source[rows] = np.arange(np.count_nonzero(rows), dtype=np.uint32)
     indices = blanked(pl.Series(source), ~rows)
     return [column[indices] for column in columns]
+
+
+def run_heads(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Whether each row is followed by another value; and the value of each run of equal ones."""
+    later = column.slice(1)
+    earlier = column.slice(0, len(later))
+    changes = later.ne_missing(earlier) if column.has_nulls() else later != earlier
+    return changes, column.slice(0, 1).append(later.filter(changes))

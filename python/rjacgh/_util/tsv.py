@@ -6,6 +6,8 @@ from collections.abc import Collection
 
 import polars as pl
 
+from rjacgh._util.frames import run_heads
+
 _DECIMALS = 8
 #: How a spreadsheet's formulas start. Such text, and text with a leading apostrophe, gets one.
 _FORMULA = re.compile(r"^([=@']|[-+].)")
@@ -43,6 +45,7 @@ def tidy(frame: pl.DataFrame, exact: Collection[str] = ("log2",)) -> pl.DataFram
 
 
 def _has_formula(column: pl.Series) -> bool:
-    if len(column) > _FEW_ROWS:
-        return column.str.contains(_FORMULA.pattern).any()
-    return any(map(_FORMULA.match, filter(None, set(column.to_list()))))
+    heads = run_heads(column)[1]
+    if len(heads) > _FEW_ROWS:
+        return heads.str.contains(_FORMULA.pattern).any()
+    return any(map(_FORMULA.match, filter(None, heads.to_list())))

@@ -12,6 +12,7 @@ from rjacgh._util import tsv
 
 _COPY_BYTES = 2**22
 _BLOCK_BYTES = 2**26
+_ROWS_HELD = 256
 
 
 class GrowingTable:
@@ -22,6 +23,7 @@ class GrowingTable:
         self._stream = path.open("w+b")
         #: The columns and the size in bytes of each stretch of rows.
         self._blocks: list[tuple[Sequence[str], int]] = []
+        self._rows: list[Mapping[str, Any]] = []
 
     def add(self, columns: Sequence[str], source: BinaryIO, size: int) -> None:
         """Copy ``size`` bytes of rows."""
@@ -36,11 +38,15 @@ class GrowingTable:
         self._blocks.append((columns, size))
 
     def add_row(self, row: Mapping[str, Any]) -> None:
-        text = tsv.encode(tsv.tidy(pl.DataFrame([row])))
-        self.add(list(row), io.BytesIO(text), len(text))
+        """Rows wait for others with their columns, since a table costs far more than a row."""
+        if self._rows and (len(self._rows) >= _ROWS_HELD or list(row) != list(self._rows[0])):
+            self._add_rows()
+        self._rows.append(row)
 
     def finish(self) -> bool:
         """Complete the file on disk, and tell whether it has rows."""
+        if self._rows:
+            self._add_rows()
         headers = list(dict.fromkeys(tuple(columns) for columns, _ in self._blocks))
         if len(headers) > 1:
             widest_first = sorted(headers, key=len, reverse=True)
@@ -52,6 +58,11 @@ class GrowingTable:
 
     def close(self) -> None:
         self._stream.close()
+
+    def _add_rows(self) -> None:
+        text = tsv.encode(tsv.tidy(pl.DataFrame(self._rows, infer_schema_length=None)))
+        self.add(list(self._rows[0]), io.BytesIO(text), len(text))
+        self._rows.clear()
 
     def _widen(self, names: list[str]) -> None:
         empty = pl.DataFrame(schema=dict.fromkeys(names, pl.String))

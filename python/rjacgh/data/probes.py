@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 
 from rjacgh._util.arrays import Floats, Ints
 from rjacgh._util.fork import require_threads
-from rjacgh._util.frames import take
+from rjacgh._util.frames import run_heads, take
 from rjacgh.data import alleles, cells, columns, depths
 from rjacgh.data.genome import chromosome_key, chromosome_order
 from rjacgh.data.samples import find_columns
@@ -205,7 +206,7 @@ def distinct(column: pl.Series) -> list[str]:
     """The distinct labels of a column, in order of appearance; quick where they come in runs."""
     labels = []
     for chunk in column.get_chunks():  # Comparing across chunks would copy them.
-        heads = _run_heads(chunk)[1]
+        heads = run_heads(chunk)[1]
         labels += (heads.unique(maintain_order=True) if len(heads) > 1000 else heads).to_list()
     return [label for label in dict.fromkeys(labels) if label is not None]
 
@@ -249,7 +250,7 @@ def _labels_rows(table: pl.DataFrame, name: str) -> bool:
     if name not in table.columns or table[name].dtype.is_float():
         return False
     is_long = any(columns.role(n) == "log2" or columns.is_value(n) for n in table.columns)
-    is_noisy = 2 * len(_run_heads(table[name])[1]) > table.height
+    is_noisy = 2 * len(run_heads(table[name])[1]) > table.height
     return is_long or not (table[name].dtype.is_integer() and is_noisy)
 
 
@@ -294,18 +295,10 @@ def _repeated(name: str, value: str, height: int) -> pl.Series:
 
 def chromosome_runs(column: pl.Series) -> Runs:
     """Where each run of equal values starts, then the length; and the value of each run."""
-    changes, heads = _run_heads(column)
+    changes, heads = run_heads(column)
     offsets = np.full(len(heads) + 1, len(column), np.int64)
     offsets[0], offsets[1:-1] = 0, changes.to_numpy().nonzero()[0] + 1
     return offsets, heads.to_list()
-
-
-def _run_heads(column: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Whether each row is followed by another value; and the value of each run of equal ones."""
-    later = column.slice(1)
-    earlier = column.slice(0, len(later))
-    changes = later.ne_missing(earlier) if column.has_nulls() else later != earlier
-    return changes, column.slice(0, 1).append(later.filter(changes))
 
 
 def _check_one_pass(chrom: pl.Series, start: pl.Series) -> None:
@@ -344,6 +337,7 @@ def _sample_names(column: pl.Series) -> pl.Series:
     return names.alias("sample")
 
 
+@lru_cache(maxsize=4096)
 def _chromosome_name(cell: str) -> str | None:
     """A missing cell makes pandas write chromosome 1 as 1.0; a spreadsheet may write 1E+00."""
     name = cell.strip()

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rjacgh._util.arrays import Floats, Ints
 from rjacgh.data import alleles, cells, columns, depths
@@ -45,6 +46,8 @@ _LOOKED_AT = 400
 #: Repeats are judged on at least this share, since thousands of samples may have few positions.
 _LEAST_SHARE = 0.02
 _STACKED_ROWS = 2_000_000
+#: 2⁶⁴ over the golden ratio, the factor of Fibonacci hashing.
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def find_columns(
@@ -212,8 +215,16 @@ def _keys(*parts: pl.Series) -> Ints:
     """A number for each row, equal where all these columns are."""
     keys = np.zeros(len(parts[0]), np.int64)
     for part in parts:
-        keys = keys * 1_000_003 + part.hash().to_numpy().view(np.int64)
+        keys = keys * 1_000_003 + _hashes(part).view(np.int64)
     return keys
+
+
+def _hashes(column: pl.Series) -> NDArray[np.uint64]:
+    """Whole numbers are mixed here, in less time than polars takes to start."""
+    if column.dtype != pl.Int64 or column.has_nulls():
+        return column.hash().to_numpy()
+    mixed = column.to_numpy().view(np.uint64) * _GOLDEN
+    return (mixed ^ mixed >> np.uint64(32)) * _GOLDEN
 
 
 def _n_distinct(*parts: pl.Series) -> int:
@@ -245,7 +256,7 @@ def _separating(table: pl.DataFrame, roles: Mapping[str, str], kept: Iterable[st
     if _rises_once(table[along], [table[roles[r]] for r in ("sample", "chrom") if r in roles]):
         return None
     # The positions with the lowest hashes are a random choice, which keeps repeats together.
-    hashes = table[along].hash().to_numpy()
+    hashes = _hashes(table[along])
     share = max(_LOOKED_AT / table.height, _LEAST_SHARE)
     rows = np.flatnonzero(hashes <= max(2.0**64 * share, hashes.min()))
     places = _keys(*(table[name][rows] for name in (along, *place)))

@@ -23,7 +23,9 @@ def codes_in(values: Floats) -> list[float]:
     Those are whole numbers from -99 down; sizes that no log has; and nines, such as -9 or 99.99,
     if they stand apart from all other values.
     """
-    far, counts = np.unique(values[abs(values) >= _LEAST / 2], return_counts=True)
+    if not len(far := values[abs(values) >= _LEAST / 2]):
+        return []
+    far, counts = np.unique(far, return_counts=True)
     sure = (far <= -99) & (far == far.round()) & ~np.isin(far, _LOGS_OF_NOTHING)
     sure |= (far < 2 * _LOGS_OF_NOTHING[0]) | (far > 1e15)
     codes: list[float] = far[sure].tolist()

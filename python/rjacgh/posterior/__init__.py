@@ -68,7 +68,8 @@ class Posterior(Record):
     def marginals(self) -> Marginals:
         draws, meaning = self.draws, self.interpretation
         loss, gain = draws.average(meaning.loss), draws.average(meaning.gain)
-        normal = 1 - loss - gain
+        normal = 1 - loss
+        normal -= gain
         for p in (loss, normal, gain):
             p.clip(0, 1, out=p)
         return Marginals(loss, normal, gain, draws.average(draws.row_levels), likeliest(loss, gain))

@@ -22,15 +22,18 @@ _MAX_DOUBT = 0.15
 
 def quality(fit: Posterior) -> dict[str, Any]:
     """The summary's columns on quality. Only the default model estimates the waves."""
-    observed, draws, found = ~np.isnan(fit.signal.values), fit.draws, fit.marginals
-    values = fit.signal.values[fit.signal.values >= EMPTY_BELOW]
+    draws, found, values = fit.draws, fit.marginals, fit.signal.values
+    outliers = fit.model.outliers(draws)
+    if not values.min() >= EMPTY_BELOW:  # Some are missing or empty.
+        outliers, values = outliers[~np.isnan(values)], values[values >= EMPTY_BELOW]
     waviness = float(draws.trace("waviness").mean()) if "waviness" in draws.scalar_names else None
-    surest = np.maximum(np.maximum(found.p_loss, found.p_gain), found.p_normal)
+    surest = np.maximum(found.p_loss, found.p_gain)
+    np.maximum(surest, found.p_normal, out=surest)
     measures = {
         "noise": (noise(values), _MAX_DENSE_NOISE if len(values) >= _DENSE else _MAX_NOISE),
         "waviness": (waviness, _MAX_WAVINESS),
-        "outlier_share": (float(fit.model.outliers(draws)[observed].mean()), _MAX_OUTLIERS),
-        "expected_errors": (1 - float(surest.mean()), _MAX_DOUBT),
+        "outlier_share": (float(outliers.sum()) / len(outliers), _MAX_OUTLIERS),
+        "expected_errors": (1 - float(surest.sum()) / len(surest), _MAX_DOUBT),
     }
     faults = [
         f"{name} {value:.2f} is over {limit:g}"

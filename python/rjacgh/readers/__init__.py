@@ -236,7 +236,8 @@ def _read_one(table: Table, name: str, options: _Options) -> pl.DataFrame:
     with table.locating_errors():
         table, roles, samples = _arrange(table, form, options)
         values = list(samples.values()) or [roles["log2"]]
-        table = table.with_columns(*(cells.numbers(table.frame[column]) for column in values))
+        unparsed = (c for c in map(table.frame.get_column, values) if c.dtype != pl.Float64)
+        table = table.with_columns(*map(cells.numbers, unparsed))
         scale = options.scale or scales.settle(table, values, form.scale)
         for column in values if options.scale else ():
             scales.check_stated(table.frame[column], scale)

@@ -45,7 +45,7 @@ class Table:
 
     def with_columns(self, *columns: pl.Series | pl.Expr) -> "Table":
         """The table with columns added or replaced."""
-        return replace(self, frame=self.frame.with_columns(*columns))
+        return replace(self, frame=self.frame.with_columns(*columns)) if columns else self
 
     def filter(self, keep: pl.Series) -> "Table":
         """The table with only some rows."""

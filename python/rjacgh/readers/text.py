@@ -163,7 +163,8 @@ def _find_header(comment: _Line | None, head: list[_Line], header: bool) -> tupl
     for separator in separators:
         for line in hashed + head[: len(head) // 2 + 10]:
             fields = line.split(separator)
-            roles = _roles(fields)
+            if not (roles := _roles(fields)):
+                continue
             fits = 0 <= widths[separator] - len(fields) <= (line is not comment)
             # One known word may be a cell, such as GFF's "chromosome", unless it leads the line.
             leads = bool(columns.role(fields[0])) and (header or not _has_numbers(fields))
@@ -183,7 +184,8 @@ def _find_header(comment: _Line | None, head: list[_Line], header: bool) -> tupl
 
 def _roles(fields: list[str]) -> set[str]:
     # The first and last few: a wide table may have a million.
-    words = [f for f in fields[:150] + fields[150:][-20:] if len(f) < 40 and not f[:1].isdigit()]
+    fields = fields[:150] + fields[150:][-20:]
+    words = [f for f in fields if len(f) < 40 and not f.lstrip("-")[:1].isdigit()]
     return set(map(columns.role, words)) - {""}
 
 
@@ -361,4 +363,4 @@ def _without_filler(table: Table) -> Table:
                     f"{frame.width - len(overflow)} columns. Quote cells that hold the separator, "
                     "such as a decimal comma or a comma between thousands."
                 )
-    return replace(table, frame=table.frame.drop(overflow))
+    return replace(table, frame=table.frame.drop(overflow)) if overflow else table
