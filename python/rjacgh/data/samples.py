@@ -224,7 +224,7 @@ def _hashes(column: pl.Series) -> NDArray[np.uint64]:
     if column.dtype != pl.Int64 or column.has_nulls():
         return column.hash().to_numpy()
     mixed = column.to_numpy().view(np.uint64) * _GOLDEN
-    return (mixed ^ mixed >> np.uint64(32)) * _GOLDEN
+    return np.asarray((mixed ^ mixed >> np.uint64(32)) * _GOLDEN)
 
 
 def _n_distinct(*parts: pl.Series) -> int:

@@ -74,7 +74,9 @@ def _typical(column: pl.Series) -> Floats:
     values: Floats = column.to_numpy()[:: 1 + len(column) // 5000]
     # -1 often stands for a missing linear value, and 0 for a bin without reads.
     values = values[np.isfinite(values) & (values != -1) & (values != 0)]
-    return values[~np.isin(values, codes)] if (codes := codes_in(values)) else values
+    if codes := codes_in(values):
+        values = values[~np.isin(values, codes)]
+    return np.asarray(values)
 
 
 def check_stated(column: pl.Series, scale: str) -> None:
