@@ -41,6 +41,7 @@ nav:
       - input.md
       - references.md
       - alleles.md
+      - purity.md
       - biology.md
       - regions.md
       - cohorts.md

@@ -122,9 +122,14 @@ class Settings:
     relative
         Call each chromosome against its own level. Needs the scope `chromosome`. Not for `cran`.
     purity
-        The share of tumour cells, up to 1. It gives integer copy numbers.
+        The share of tumour cells, up to 1. It gives integer copy numbers. With alleles, it is
+        inferred by default.
     ploidy
-        The mean copy number of the tumour cells. It settles the baseline.
+        The mean copy number of the tumour cells. It settles the baseline. With alleles, it is
+        inferred by default.
+    solution
+        With alleles: take this row of the solutions as given, counting from 0. By default, every
+        probability is averaged over them all.
     normal_ploidy
         The copies of each autosome in the normal cells and in the reference.
     window
@@ -168,6 +173,7 @@ class Settings:
     relative: bool = _option("calling", bool, default=False, only=_NOT_CRAN)
     purity: float | None = _option("calling", float, 0.01, 1)
     ploidy: float | None = _option("calling", float, 0.5, 12)
+    solution: int | None = _option("calling", int, 0, 255, only=_ROBUST)
     normal_ploidy: int = _option("calling", int, 1, 12, default=2)
     window: float = _option("calling", float, 0, 1e6, default=1.0, only=_CRAN)
     normal_reference: float = _option("calling", float, -100, 100, default=0.0, only=_CRAN)

@@ -46,6 +46,39 @@ def pair():
     return _pair
 
 
+def _tumour(chromosomes, purity, *, size=300, depth=80, heterozygous=1.0, seed=1, sample="T"):
+    """Sites 400 kb apart, on chromosomes that are each a state or a list of equal parts.
+
+    A state is major and minor copies, then perhaps the share of the tumour cells that have them;
+    the others have 1+1.
+    """
+    rng, parts = np.random.default_rng(seed), []
+    for states in (each if isinstance(each, list) else [each] for each in chromosomes):
+        copies = [1 + (np.array(s[:2]) - 1) * purity * (*s, 1)[2] for s in states]
+        parts.append(np.repeat(copies, size // len(states), axis=0))
+    copies = np.concatenate(parts)
+    n, side = len(copies), rng.integers(2, size=len(copies))
+    share = copies[np.arange(n), side] / copies.sum(1)
+    share = np.where(rng.random(n) < heterozygous, share, side).clip(0.002, 0.998)
+    alt = rng.binomial(depth, share)
+    log2 = np.log2(copies.sum(1)) + rng.normal(0, 0.15, n)
+    return pl.DataFrame(
+        {
+            "sample": sample,
+            "chrom": (1 + np.arange(n) // size).astype(str),
+            "pos": 1 + 400_000 * (np.arange(n) % size),
+            "log2": log2 - np.median(log2),
+            "ref": depth - alt,
+            "alt": alt,
+        }
+    )
+
+
+@pytest.fixture(scope="session")
+def tumour():
+    return _tumour
+
+
 @pytest.fixture(scope="session")
 def prepared():
     def signal(table, sites=None, **options):

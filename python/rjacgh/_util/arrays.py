@@ -11,6 +11,8 @@ Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Indices = NDArray[np.uint32]
 Codes = NDArray[np.uint8]
+#: 256 × major + minor copies.
+States = NDArray[np.uint16]
 Mask = NDArray[np.bool_]
 
 #: The half-width of a 95% interval, in standard errors.
@@ -32,8 +34,8 @@ class Record:
 def stored(dtype: type, per: str | None = None, *, optional: bool = False) -> Any:
     """A field of a `Record` that a saved fit holds as an array.
 
-    It has an item ``per`` "row", "probe", "site", "draw", "state" or "run", which loading checks.
-    An ``optional`` one is None in a fit that lacks it.
+    It has an item ``per`` "row", "probe", "site", "draw", "state", "run" or "point", which loading
+    checks. An ``optional`` one is None in a fit that lacks it.
     """
     default: Any = None if optional else dataclasses.MISSING
     return dataclasses.field(default=default, metadata={"dtype": dtype, "per": per})

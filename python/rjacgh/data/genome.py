@@ -20,6 +20,22 @@ CHROMOSOME_LENGTHS = {
     for build, lengths in _LENGTHS.items()
 }
 HUMAN_BUILDS = tuple(CHROMOSOME_LENGTHS)
+_CENTROMERES = {
+    "hg19": "121.5-128.9 90.5-96.8 87.9-93.9 48.2-52.7 46.1-50.7 58.7-63.3 58-61.7 43.1-48.1 "
+    "47.3-50.7 38-42.3 51.6-55.7 33.3-38.2 16.3-19.5 16.1-19.1 15.8-20.7 34.6-38.6 "
+    "22.2-25.8 15.4-19 24.4-28.6 25.6-29.4 10.9-14.3 12.2-17.9",
+    "hg38": "121.7-125.1 91.8-96 87.8-94 48.2-51.8 46.1-51.4 58.5-62.6 58.1-62.1 43.2-47.2 "
+    "42.2-45.5 38-41.6 51-55.8 33.2-37.8 16.5-18.9 16.1-18.2 17.5-20.5 35.3-38.4 "
+    "22.7-27.4 15.4-21.5 24.2-28.1 25.7-30.4 10.9-13 13.7-17.4",
+}
+#: The first and last base of each autosome's centromere, from UCSC's cytoBand, by build and key.
+CENTROMERES = {
+    build: {
+        key: tuple(round(1e6 * float(edge)) for edge in span.split("-"))
+        for key, span in zip(_HUMAN, spans.split(), strict=False)
+    }
+    for build, spans in _CENTROMERES.items()
+}
 
 _PREFIX = re.compile(r"^CHR(?:OM(?:OSOME)?)?[ _-]?(?=.)")
 _NUMBER = re.compile(r"0*([0-9]+)(?:\.0*)?")  # Spreadsheets and pandas turn 1 into 01 or 1.0.

@@ -131,6 +131,16 @@ class Fit(Posterior, Described):
         """The share of the covered autosomal bases that is altered, lost and gained."""
         return calls.fraction_table(self, real("credibility", credibility, 0, 1))
 
+    def solutions(self) -> pl.DataFrame:
+        """A row per purity and ploidy that could explain the sample, the likeliest first.
+
+        A row stands for those within 0.05 and 0.3 of its own; purity 0 is no tumour. With alleles,
+        ``relabel(solution=)`` takes a row's number. From ratios alone, no call rests on them.
+        """
+        if self.lattice is None:
+            raise InputError("solutions needs a fit with normal_ploidy=2, and not relative.")
+        return self.lattice.table(self.sample)
+
     def states(self, k: int | None = None) -> pl.DataFrame:
         """The states of the draws with ``k`` of them; by default the likeliest number."""
         tables = [states.state_table(self, part, k) for part in range(self.draws.n_parts)]
@@ -149,7 +159,7 @@ class Fit(Posterior, Described):
         return summary_row(self)
 
     def relabel(self, **options: Any) -> "Fit":
-        """The same draws under another rule for calls, such as ``min_shift`` or ``baseline``."""
+        """The same draws under another rule for calls, such as ``min_shift`` or ``solution``."""
         for name in options.keys() - CALLING_OPTIONS:
             raise InputError(
                 f"relabel takes {', '.join(CALLING_OPTIONS)}; '{name}' needs a new fit."

@@ -31,6 +31,9 @@ class Draws(Record):
     #: Each run's state; for a focal event, the nearest one.
     run_states: Indices = stored(np.uint32, "run")
     run_levels: NDArray[np.float32] | None = stored(np.float32, "run", optional=True)
+    #: The level that each run's probes alone give with the waves summed out, and its error.
+    run_means: NDArray[np.float32] | None = stored(np.float32, "run", optional=True)
+    run_errors: NDArray[np.float32] | None = stored(np.float32, "run", optional=True)
     #: Where the states of each draw and part begin (part varies fastest), then their number.
     state_offsets: Indices = stored(np.uint32)
     levels: Floats = stored(np.float64, "state")
@@ -102,6 +105,10 @@ class Draws(Record):
         """A quantity of the states, with each run that has a row given that of its state."""
         own = self.run_levels is not None
         return np.append(per_state, per_state[self.run_states]) if own else per_state
+
+    def by_run(self, per_run: NDArray[Any]) -> Floats:
+        """A quantity of the runs, which have rows of their own, with 0 for the states."""
+        return np.append(np.zeros(len(self.levels)), per_run)
 
     def average(self, per_row: Floats, first: int = 0, last: int | None = None) -> Floats:
         """For each probe, the mean of a quantity of its row, over all or some of the draws."""

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from rjacgh._util.arrays import Codes, Floats, Mask, Record
+from rjacgh import _core
+from rjacgh._util.arrays import Codes, Floats, Mask, Record, States
 from rjacgh.models import Draws, Model, model_of
 from rjacgh.posterior.interpretation import (
     GAIN,
@@ -17,6 +18,7 @@ from rjacgh.posterior.interpretation import (
     call_names,
     likeliest,
 )
+from rjacgh.posterior.lattice import Solutions, applies, solve
 from rjacgh.prepare import Signal
 from rjacgh.settings import Settings
 
@@ -73,6 +75,30 @@ class Posterior(Record):
         for p in (loss, normal, gain):
             p.clip(0, 1, out=p)
         return Marginals(loss, normal, gain, draws.average(draws.row_levels), likeliest(loss, gain))
+
+    @cached_property
+    def likeliest_states(self) -> tuple[States, Floats]:
+        """With karyotypes: each probe's state, which goes with its call, and its probability."""
+        found = self.interpretation.karyotypes
+        assert found
+        return _core.likeliest_states(self.draws, found.states, found.calls)
+
+    @cached_property
+    def lattice(self) -> Solutions | None:
+        """The posterior of purity and ploidy. From ratios alone, no call rests on it."""
+        if self.interpretation.solutions or not applies(self.model):
+            return self.interpretation.solutions
+        return solve(self.model, self.draws)[0]
+
+    @cached_property
+    def unknown_copies(self) -> Mask:
+        """The probes of sex chromosomes whose copies in normal cells are not known."""
+        notes, unknown = self.notes, np.zeros(len(self.signal.values), np.bool_)
+        if notes.get("sex") is None or notes.get("x_status") == "undetermined":
+            unknown |= self.signal.on("X", "Z")
+        if notes.get("y_status") == "undetermined":
+            unknown |= self.signal.on("Y", "W")
+        return unknown
 
     @cached_property
     def undetermined(self) -> Mask | None:

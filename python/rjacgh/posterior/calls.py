@@ -7,7 +7,8 @@ from rjacgh import _core
 from rjacgh._util.arrays import Floats
 from rjacgh._util.frames import blanked
 from rjacgh.posterior import GAIN, LOSS, NORMAL, Posterior, call_names
-from rjacgh.posterior.paths import bases_before, least_step
+from rjacgh.posterior.bases import autosomal_bases
+from rjacgh.posterior.paths import least_step
 from rjacgh.posterior.probes import probe_table
 
 
@@ -54,9 +55,7 @@ def single_clone_table(fit: Posterior, min_probability: float) -> pl.DataFrame:
 
 def fraction_table(fit: Posterior, credibility: float) -> pl.DataFrame:
     """See `Fit.fraction_altered`."""
-    signal, meaning = fit.signal, fit.interpretation
-    counted = np.repeat(signal.autosomal | ~signal.autosomal.any(), np.diff(signal.offsets))
-    bases = bases_before(signal, counted)
+    meaning, bases = fit.interpretation, autosomal_bases(fit.signal)
     loss, gain = (_core.totals(fit.draws, label, bases) for label in (meaning.loss, meaning.gain))
     fractions = (np.array([loss + gain, loss, gain]) / bases[-1]).clip(0, 1)
     low, high = np.quantile(fractions, [(1 - credibility) / 2, (1 + credibility) / 2], axis=1)

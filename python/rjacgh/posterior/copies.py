@@ -4,6 +4,8 @@ With purity p, c copies where normal cells have n give a ratio of (pc + n(1 − 
 of an unaltered genome.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from rjacgh._util.arrays import Floats, Ints
 from rjacgh._util.frames import blanked
 from rjacgh.posterior import GAIN, LOSS, NORMAL, Posterior
+from rjacgh.posterior.alleles import Regions, major_and_minor
 
 Numbers = NDArray[np.integer]
 
@@ -73,33 +76,47 @@ def copy_numbers(
     extreme = (_COPIES == 0) | (_least_amplified(normal, _doubling(fit)) <= _COPIES)
     fitting = (np.sign(_COPIES - normal) == calls.astype(np.int8) - NORMAL) & (extreme | ~named)
     best = np.where(fitting, found, -1).argmax(axis=1)
+    return _copy_columns(fit, probe, best, found[np.arange(len(best)), best], listed.T.copy())
+
+
+def counted_events(fit: Posterior, probe: Numbers, copies: pl.Series, call: Numbers) -> pl.Series:
+    """`events`, from the likeliest number of ``copies``; null where that is."""
+    total, least = copies.to_numpy(), _least_amplified(normal_copies(fit, probe), _doubling(fit))
+    named = (call == LOSS) & (total == 0) | (call == GAIN) & (total >= least)
+    return _EVENTS.gather(pl.Series(np.where(named, call, NORMAL)))
+
+
+def counted_copies(fit: Posterior, first: Ints, last: Ints, copies: pl.Series) -> list[pl.Series]:
+    """`copy_numbers` of the segments ``first:last``, from the karyotypes of the draws."""
+    assert fit.interpretation.karyotypes
+    totals = np.add(*major_and_minor(fit.interpretation.karyotypes.states))
+    segments, best = Regions.of_segments(fit, first, last), copies.fill_null(0).to_numpy()
+    listed = [segments.share(totals.clip(0, MAX_LISTED), i) for i in range(MAX_LISTED + 1)]
+    return _copy_columns(fit, (first + last) // 2, best, segments.share(totals, best), listed)
+
+
+def _copy_columns(
+    fit: Posterior, probe: Numbers, best: Numbers, chance: Floats, listed: Iterable[Floats]
+) -> list[pl.Series]:
     columns = [
         pl.Series("copy_number", best),
-        pl.Series("p_copy_number", found[np.arange(len(best)), best]),
-        *(pl.Series(f"p_cn{i}", p) for i, p in enumerate(listed.T.copy())),
+        pl.Series("p_copy_number", chance),
+        *(pl.Series(f"p_cn{i}", p) for i, p in enumerate(listed)),
     ]
-    notes, unknown = fit.notes, np.zeros(len(probe), np.bool_)
-    if notes.get("sex") is None or notes.get("x_status") == "undetermined":
-        unknown |= fit.signal.on("X", "Z")[probe]
-    if notes.get("y_status") == "undetermined":
-        unknown |= fit.signal.on("Y", "W")[probe]
-    return [blanked(column, unknown) for column in columns]
+    return [blanked(column, fit.unknown_copies[probe]) for column in columns]
 
 
 def normal_copies(fit: Posterior, probe: Numbers) -> Ints:
     """The copies of these probes in the patient's normal cells."""
-    signal, ploidy = fit.signal, fit.settings.normal_ploidy
-    copies = np.full(len(probe), ploidy)
-    if any(signal.kinds):
-        halved = {"male": "X", "female": "Z"}.get(fit.notes.get("sex") or "", "Y")
-        copies[signal.on(halved)[probe]] = (ploidy + 1) // 2
-        copies[signal.on("Y", "W")[probe]] = max(ploidy // 2, 1)
-    return copies
+    return fit.signal.normal_copies(fit.settings.normal_ploidy)[probe].astype(np.int64)
 
 
 def _doubling(fit: Posterior) -> float:
     """The tumour's copies for each normal one."""
-    return (fit.settings.ploidy or fit.settings.normal_ploidy) / fit.settings.normal_ploidy
+    ploidy = fit.settings.ploidy
+    if found := fit.interpretation.solutions:
+        ploidy = float(found.means["ploidy"][fit.settings.solution or 0])
+    return (ploidy or fit.settings.normal_ploidy) / fit.settings.normal_ploidy
 
 
 def _beyond_two(normal: Numbers | int) -> Floats:

@@ -5,6 +5,7 @@ import polars as pl
 
 from rjacgh._util.frames import blanked, spread_over
 from rjacgh.posterior import Posterior, call_names
+from rjacgh.posterior.alleles import probe_columns
 from rjacgh.prepare import Reason
 
 _REASON_NAMES = [reason.name.lower() for reason in Reason if reason]
@@ -32,4 +33,5 @@ def probe_table(fit: Posterior) -> pl.DataFrame:
     waves = spread_over([pl.Series("wave", wave.astype(np.float64), nan_to_null=True)], signal.rows)
     marks = [pl.Series("undetermined", undetermined), reasons, *waves]
     given = signal.table.get_columns()
-    return pl.DataFrame([*given[:5], *spread_over(results, signal.rows), *given[5:], *marks])
+    results = spread_over([*results, *probe_columns(fit)], signal.rows)
+    return pl.DataFrame([*given[:5], *results, *given[5:], *marks])

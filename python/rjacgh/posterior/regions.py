@@ -10,10 +10,12 @@ from rjacgh._util.arrays import Floats, Ints, Mask
 from rjacgh._util.frames import blanked, spread_over
 from rjacgh.data.intervals import band_names, chromosome_numbers, short_name
 from rjacgh.posterior import NORMAL, Posterior, call_names, likeliest
-from rjacgh.posterior.copies import events
+from rjacgh.posterior.alleles import region_columns
+from rjacgh.posterior.bases import bases_before
+from rjacgh.posterior.copies import counted_events, events
 from rjacgh.posterior.flags import as_cell, flags
 from rjacgh.posterior.locate import Located, locate
-from rjacgh.posterior.paths import bases_before, least_step
+from rjacgh.posterior.paths import least_step
 from rjacgh.readers.intervals import read_cytobands, read_intervals
 
 _JOINT = ("p_all_loss", "p_any_loss", "p_all_gain", "p_any_gain", "p_breakpoint")
@@ -25,7 +27,8 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
     """See `Fit.regions`."""
     intervals = read_intervals(intervals)
     located = locate(fit, intervals)
-    found = summarise(fit, located, np.arange(len(fit.signal.start) + 1.0), 0.5)
+    totals = np.arange(len(fit.signal.start) + 1.0)
+    found = summarise(fit, located, totals, 0.5)
     counts, call = _count(located, ~np.isnan(fit.signal.values)), found["call"]
     outliers = fit.model.outliers(fit.draws)
     worst = _most_outlying(outliers, located)
@@ -35,13 +38,19 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
     undetermined = _undetermined(fit, located)
     no_call = undetermined | only_outliers & (call == NORMAL)
     margin = (found["mean_high"] - found["mean_low"]) / 2
+    middle, called = _middle(fit, located), np.where(no_call, NORMAL, call)
+    if alleles := _alleles(fit, located, totals, 0.5):
+        event = counted_events(fit, middle, alleles[0] + alleles[1], called)
+    else:
+        event = events(fit, middle, found["mean"], margin, called)
     results = [
         _EVIDENCE.gather(pl.Series((counts == 0) + 2 * only_outliers)),
         blanked(call_names(call), no_call),
         *(pl.Series(name, found[name]) for name in (*_JOINT, "p_loss", "p_gain", *_LEVEL)),
         pl.Series("p_outlier", p_outlier),
         pl.Series("outlier_sign", np.where(p_outlier > 0.5, np.sign(residual), 0).astype(np.int8)),
-        events(fit, _middle(fit, located), found["mean"], margin, np.where(no_call, NORMAL, call)),
+        event,
+        *alleles,
     ]
     if cytobands is not None:
         intervals = intervals.with_columns(band_names(intervals, read_cytobands(cytobands)))
@@ -64,12 +73,14 @@ def arm_table(fit: Posterior, cytobands: Any, min_fraction: float) -> pl.DataFra
     arms = arms.with_columns(arm=pl.col("chrom") + pl.col("arm"), chrom=chrom).drop("number")
     located = locate(fit, arms)
     counts = _count(located, ~np.isnan(fit.signal.values))
-    found = summarise(fit, located, bases_before(fit.signal), min_fraction)
+    totals = bases_before(fit.signal)
+    found = summarise(fit, located, totals, min_fraction)
     undetermined = _undetermined(fit, located)
     names = ("p_loss", "p_gain", "fraction_loss", "fraction_gain", *_LEVEL)
     results = [
         blanked(call_names(found["call"]), undetermined),
         *(pl.Series(name, found[name]) for name in names),
+        *_alleles(fit, located, totals, min_fraction),
     ]
     return _assemble(fit, arms, located, counts, results, undetermined).filter(pl.col.n_probes > 0)
 
@@ -79,6 +90,14 @@ def summarise(fit: Posterior, located: Located, totals: Floats, least: float) ->
     transitions = (fit.draws.transition, fit.model.rates(fit.draws))
     found = _core.summarise_regions(fit, least_step(fit), transitions, located, totals, least)
     return found | {"call": likeliest(found["p_loss"], found["p_gain"])}
+
+
+def _alleles(fit: Posterior, located: Located, totals: Floats, least: float) -> list[pl.Series]:
+    """An interval without probes has the answer of its two neighbours together."""
+    low, high = (fit.signal.offsets[located.chromosome + side] for side in (0, 1))
+    empty = located.first == located.last
+    first, last = np.maximum(located.first - empty, low), np.minimum(located.last + empty, high)
+    return region_columns(fit, first, last, totals, least)
 
 
 def _count(located: Located, chosen: Mask) -> Ints:

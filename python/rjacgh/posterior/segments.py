@@ -6,10 +6,11 @@ import polars as pl
 from rjacgh._util.arrays import Z95, Floats, Ints, Mask
 from rjacgh._util.frames import blanked
 from rjacgh.posterior import NORMAL, Posterior, call_names, likeliest
+from rjacgh.posterior.alleles import segment_columns
+from rjacgh.posterior.bases import typical_gap
 from rjacgh.posterior.breakpoints import find_allele_steps, find_steps
-from rjacgh.posterior.copies import copy_numbers, events
+from rjacgh.posterior.copies import copy_numbers, counted_copies, counted_events, events
 from rjacgh.posterior.locate import Located
-from rjacgh.posterior.paths import typical_gap
 from rjacgh.posterior.regions import summarise
 from rjacgh.prepare import Signal
 
@@ -45,8 +46,12 @@ def segment_table(fit: Posterior) -> pl.DataFrame:
     call = np.where(
         undetermined, NORMAL, likeliest(probabilities["p_loss"], probabilities["p_gain"])
     )
-    event = events(fit, middle, levels["mean"], margin, call)
-    copies = copy_numbers(fit, middle, levels["mean"], margin / Z95, call, event)
+    if alleles := segment_columns(fit, first, first + counts):
+        event = counted_events(fit, middle, total := alleles[0] + alleles[1], call)
+        copies = [*alleles, *counted_copies(fit, first, first + counts, total)]
+    else:
+        event = events(fit, middle, levels["mean"], margin, call)
+        copies = copy_numbers(fit, middle, levels["mean"], margin / Z95, call, event)
     return pl.DataFrame(
         {
             "sample": [fit.sample] * len(first),
@@ -65,23 +70,30 @@ def segment_table(fit: Posterior) -> pl.DataFrame:
 
 
 def segment_starts(fit: Posterior) -> Ints:
-    """The first probe of each segment: after a void, at a change of call, or at a breakpoint."""
+    """Each segment's first probe: after a void, at a new call or state, or at a breakpoint."""
     call, starts = fit.marginals.call, _after_voids(fit.signal)
     changes = np.diff(call.astype(np.int8), prepend=call[0].astype(np.int8))
     steps = find_steps(fit, _LEAST_PROBABILITY, 0.99)
-    likeliest, first, last = (
-        steps[name].astype(np.int64) for name in ("likeliest", "first", "last")
-    )
     wanted = steps["probability"] * np.maximum(abs(steps["step"]) / _EXPECTED_STEP, 2) >= 1
+    if fit.interpretation.karyotypes:
+        states = fit.likeliest_states[0]
+        starts[1:] |= states[1:] != states[:-1]
     # A change of call in a breakpoint's interval, and in its direction, is that breakpoint.
     for sign in (-1, 1):
-        known = np.flatnonzero(starts | (sign * changes > 0))
-        taken = np.searchsorted(known, last, side="right") > np.searchsorted(known, first)
-        wanted &= ~taken | (sign * steps["step"] < 0)
+        wanted &= ~_holds(steps, starts | (sign * changes > 0)) | (sign * steps["step"] < 0)
     starts |= changes != 0
-    starts[likeliest[wanted]] = True
-    starts[find_allele_steps(fit, 0.5, 0.99, steps)["likeliest"].astype(np.int64)] = True
+    of_shares = find_allele_steps(fit, 0.5, 0.99, steps)
+    places = np.append(
+        steps["likeliest"][wanted], of_shares["likeliest"][~_holds(of_shares, starts)]
+    )
+    starts[places.astype(np.int64)] = True
     return _at_new_positions(np.flatnonzero(starts), fit.signal)
+
+
+def _holds(steps: dict[str, Floats], marked: Mask) -> Mask:
+    """Whether the interval of each breakpoint has a marked probe."""
+    known = np.flatnonzero(marked)
+    return np.searchsorted(known, steps["last"], "right") > np.searchsorted(known, steps["first"])
 
 
 def _after_voids(signal: Signal) -> Mask:

@@ -7,6 +7,7 @@ from rjacgh.posterior.calls import fraction_table
 from rjacgh.posterior.diagnostics import convergence
 from rjacgh.posterior.flags import as_cell, flags
 from rjacgh.posterior.quality import quality
+from rjacgh.posterior.scars import scar_columns
 from rjacgh.prepare import sex
 from rjacgh.prepare.alleles.selection import REASONS
 
@@ -37,13 +38,31 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
         **measured,
         "flags": as_cell(flags(fit, measured)),
         **{key: notes.get(key) for key in (*sex.NOTES, "reference", "covariates", "covariate_sd")},
-        "purity": meaning.purity,
-        "ploidy": settings.ploidy,
+        **_tumour(fit),
         "normal_ploidy": settings.normal_ploidy,
         "n_set_aside": sum(set_aside.values()),
         **{f"n_{reason}": count for reason, count in set_aside.items()},
         **_alleles(fit),
     }
+
+
+def _tumour(fit: Posterior) -> dict[str, Any]:
+    """Without fitted alleles, purity and ploidy are those that were stated."""
+    settings = fit.settings
+    names = ("purity", "purity_low", "purity_high", "ploidy", "p_solution", "p_doubled", "p_tumour")
+    row = dict.fromkeys(names) | {"purity": fit.interpretation.purity, "ploidy": settings.ploidy}
+    if (found := fit.interpretation.solutions) is None:
+        return row
+    chosen = {name: float(means[settings.solution or 0]) for name, means in found.means.items()}
+    row["ploidy"], row["p_solution"] = chosen["ploidy"], min(chosen["probability"], 1.0)
+    row["p_doubled"] = min(float(found.weights(settings.solution) @ found.doubled), 1.0)
+    if settings.purity:
+        row["purity_low"] = row["purity_high"] = settings.purity
+    else:
+        row["purity"] = chosen["purity"]
+        row["purity_low"], row["purity_high"] = found.interval(settings.solution)
+        row["p_tumour"] = min(float(found.weight @ (found.purity > 0)), 1.0)
+    return row
 
 
 def _alleles(fit: Posterior) -> dict[str, Any]:
@@ -61,4 +80,5 @@ def _alleles(fit: Posterior) -> dict[str, Any]:
         "contamination_evidence": found and found.contamination_evidence,
         "n_sites_set_aside": sum(counts.values()),
         **{f"n_sites_{reason}": counts.get(reason, 0) for reason in REASONS},
+        **scar_columns(fit),
     }

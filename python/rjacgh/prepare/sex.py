@@ -59,7 +59,7 @@ def adjust(
         levels=np.where(usable[sexual], values[sexual] - _centre(autosomal), np.nan),
     )
     sd = noise(autosomal if len(autosomal) > 1 else values[usable])
-    seen = _seen(rows, genome.build, max(sd, _LEAST_NOISE), _sequencing(start, end))
+    seen = _seen(rows, genome.build, max(sd, _LEAST_NOISE), p_sequencing(start, end))
     system = "ZW" if {"Z", "W"} & set(genome.kinds.values()) else "XY"
     swapped = _OTHER_SEX if system == "ZW" else {}
     stated = [swapped.get(each or "", each) for each in (settings.sex, settings.reference_sex)]
@@ -179,7 +179,7 @@ def _centre(autosomal: Floats) -> float:
     return middle if level is None else level
 
 
-def _sequencing(start: Ints, end: Ints) -> float:
+def p_sequencing(start: Ints, end: Ints) -> float:
     """The prior probability that the probes are bins of reads.
 
     It rises with the share of them that are longer than oligonucleotides and nearly abut the next.

@@ -126,6 +126,15 @@ class Signal(Record):
         probes = np.repeat([kind in kinds for kind in self.kinds], np.diff(self.offsets))
         return probes if self.pseudoautosomal is None else probes & ~self.pseudoautosomal
 
+    def normal_copies(self, ploidy: int) -> Codes:
+        """The copies of each probe in normal cells that have so many of an autosome."""
+        copies = np.full(len(self.values), ploidy, np.uint8)
+        if any(self.kinds):
+            halved = {"male": "X", "female": "Z"}.get(self.notes.get("sex") or "", "Y")
+            copies[self.on(halved)] = (ploidy + 1) // 2
+            copies[self.on("Y", "W")] = max(ploidy // 2, 1)
+        return copies
+
     @property
     def set_aside(self) -> dict[str, int]:
         """The number of rows for each reason."""

@@ -14,6 +14,7 @@ from typing import Any
 from rjacgh.errors import InputError
 from rjacgh.models import Draws
 from rjacgh.posterior import Interpretation, Posterior
+from rjacgh.posterior.lattice import Karyotypes, Solutions
 from rjacgh.prepare import Signal
 from rjacgh.prepare.alleles.record import Alleles
 from rjacgh.settings import Settings
@@ -22,6 +23,12 @@ from rjacgh.store.checks import check
 
 SUFFIX = ".rjacgh"
 _RECORDS: dict[str, Any] = {"signal": Signal, "draws": Draws, "interpretation": Interpretation}
+#: The records that those may hold.
+_INNER: dict[str, tuple[str, Any]] = {
+    "alleles": ("signal", Alleles),
+    "solutions": ("interpretation", Solutions),
+    "karyotypes": ("interpretation", Karyotypes),
+}
 
 
 def save(fit: Posterior, path: str | os.PathLike[str], force: bool = False) -> None:
@@ -60,8 +67,9 @@ def _encode(fit: Posterior) -> dict[str, Any]:
     members = {container.HEADER: header, **tables.to_members(fit.table)}
     for part in _RECORDS:
         records.encode(getattr(fit, part), part, header, members)
-    if fit.signal.alleles:
-        records.encode(fit.signal.alleles, "alleles", header, members)
+    for part, (owner, _) in _INNER.items():
+        if record := getattr(getattr(fit, owner), part):
+            records.encode(record, part, header, members)
     return members
 
 
@@ -72,7 +80,8 @@ def _decode(members: Mapping[str, Any]) -> Posterior:
         return records.decode(kind, part, header[part], members)
 
     header["signal"]["table"] = tables.from_members(members)
-    header["signal"]["alleles"] = record("alleles", Alleles) if "alleles" in header else None
+    for part, (owner, kind) in _INNER.items():
+        header[owner][part] = record(part, kind) if part in header else None
     parts = {part: record(part, kind) for part, kind in _RECORDS.items()}
     settings = Settings.of(header["settings"])
     check(fit := Posterior(settings=settings, versions=header["versions"], **parts))

@@ -9,7 +9,7 @@ import polars as pl
 from rjacgh import _core
 from rjacgh.data.probes import MAX_PROBES, chromosome_runs, distinct
 from rjacgh.models import Draws, Model
-from rjacgh.posterior import Interpretation, Posterior
+from rjacgh.posterior import GAIN, Interpretation, Posterior
 from rjacgh.prepare import Reason, Signal
 from rjacgh.prepare.signal import chromosomes_of
 from rjacgh.settings import MAX_CHAINS, SEXES
@@ -33,6 +33,7 @@ _FINITE = float(np.finfo(np.float64).max)
 def check(fit: Posterior) -> None:
     """Refuse a fit whose parts do not belong together."""
     _check_table(fit.table)
+    _check_lattice(fit)
     _check_lengths(fit)
     _check_signal(fit.signal)
     _check_alleles(fit.signal)
@@ -57,6 +58,9 @@ def _check_lengths(fit: Posterior) -> None:
     if alleles := fit.signal.alleles:
         records.append(alleles)
         lengths["site"] = len(alleles.probe)
+    if solutions := fit.interpretation.solutions:
+        records += [solutions, fit.interpretation.karyotypes]
+        lengths["point"] = len(solutions.weight)
     for record in records:
         for field in dataclasses.fields(record):
             per, array = field.metadata.get("per"), getattr(record, field.name)
@@ -139,6 +143,27 @@ def _check_alleles(signal: Signal) -> None:
     )
 
 
+def _check_lattice(fit: Posterior) -> None:
+    found, runs, draws = fit.interpretation.solutions, fit.interpretation.karyotypes, fit.draws
+    ensure(
+        len({array is None for array in (draws.run_means, draws.run_errors)}) == 1
+        and (runs is not None) == (found is not None)
+        and (found is not None or fit.settings.solution is None),
+        "its interpretation is incomplete",
+    )
+    if found and runs:
+        shares = np.concatenate([found.purity, found.weight, runs.fractions, [found.limit]])
+        ensure(
+            fit.signal.alleles is not None
+            and draws.run_levels is not None
+            and 0 <= shares.min() <= shares.max() <= 1
+            and np.isfinite(found.ploidy + found.baseline).all()
+            and np.bincount(found.solution, found.weight, (fit.settings.solution or 0) + 1).all()
+            and runs.calls.max() <= GAIN,
+            "its solutions are wrong",
+        )
+
+
 def _check_states(draws: Draws, model: Model) -> None:
     parts, chains, names = len(model.parts), draws.n_chains, draws.scalar_names
     ensure(
@@ -180,6 +205,8 @@ def _check_ranges(signal: Signal, draws: Draws, meaning: Interpretation) -> None
         "parameter": (draws.scalars, -_FINITE, _FINITE),
         "threshold": (np.append(meaning.min_shift, _or_zero(draws.thresholds)), 0, _LARGEST),
         "wave": (_or_zero(draws.wave), -_LARGEST, _LARGEST),
+        "run's mean": (_or_zero(draws.run_means), -_LARGEST, _LARGEST),
+        "run's error": (_or_zero(draws.run_errors), 0, _LARGEST),
         "purity": (1 if meaning.purity is None else meaning.purity, 1 / _LARGEST, 1),
         "probability": (np.concatenate([draws.outliers, meaning.loss, meaning.gain]), 0, 1),
     }

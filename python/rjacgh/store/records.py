@@ -6,15 +6,16 @@ from typing import Any, TypeVar
 
 _Record = TypeVar("_Record")
 #: Fields that are saved in a way of their own.
-_APART = ("table", "alleles")
+_APART = ("table", "alleles", "solutions", "karyotypes")
 
 
 def encode(record: Any, part: str, header: dict[str, Any], members: dict[str, Any]) -> None:
     """Add a record to the header and the members, under the name ``part``."""
+    header[part] = {}
     for field in dataclasses.fields(record):
         value = getattr(record, field.name)
         if not field.metadata and field.name not in _APART:
-            header.setdefault(part, {})[field.name] = value
+            header[part][field.name] = value
         elif field.metadata and value is not None:
             members[f"{part}/{field.name}.npy"] = value
 

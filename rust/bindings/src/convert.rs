@@ -1,6 +1,6 @@
 //! Views of the Python layer's objects as the core's, and the core's errors as Python's.
 
-use numpy::PyReadonlyArray1;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use rjacgh_core::alleles::sites::Sites;
@@ -13,6 +13,7 @@ use rjacgh_core::posterior::interpretation::Rule;
 pyo3::import_exception!(rjacgh.errors, InputError);
 
 pub type Array<'py, T> = PyReadonlyArray1<'py, T>;
+pub type Out<'py, T> = Bound<'py, PyArray1<T>>;
 
 pub fn raise(error: Error) -> PyErr {
     match error {

@@ -6,6 +6,7 @@ mod alleles;
 mod cohort;
 mod convert;
 mod depth;
+mod lattice;
 mod paper;
 mod queries;
 mod robust;
@@ -22,6 +23,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     alleles::register(module)?;
     depth::register(module)?;
     summaries::register(module)?;
+    lattice::register(module)?;
     robust::register(module)?;
     paper::register(module)?;
     cohort::register(module)?;

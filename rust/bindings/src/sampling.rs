@@ -109,6 +109,8 @@ pub fn sample<'py, M: Model>(
     fields.set_item("scalars", draws.scalars.into_pyarray(py))?;
     if !draws.run_levels.is_empty() {
         fields.set_item("run_levels", draws.run_levels.into_pyarray(py))?;
+        fields.set_item("run_means", draws.run_means.into_pyarray(py))?;
+        fields.set_item("run_errors", draws.run_errors.into_pyarray(py))?;
     }
     if !draws.shares.is_empty() {
         fields.set_item("shares", draws.shares.into_pyarray(py))?;

@@ -7,10 +7,8 @@ use rjacgh_core::mcmc::convergence;
 use rjacgh_core::posterior::interpretation::{Interpretation, Rule};
 use rjacgh_core::posterior::{self};
 
-use crate::convert::{Array, ObservationsArg, PathsArg, RuleArg, StatesArg, raise};
+use crate::convert::{Array, ObservationsArg, Out, PathsArg, RuleArg, StatesArg, raise};
 use crate::sampling::pool;
-
-type Out<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pyfunction]
 fn check_paths(draws: &Bound<'_, PyAny>, offsets: Vec<u32>) -> PyResult<()> {

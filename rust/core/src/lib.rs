@@ -9,6 +9,7 @@ pub mod cohort;
 pub mod data;
 pub mod depth;
 pub mod error;
+pub mod lattice;
 pub mod mcmc;
 pub mod models;
 pub mod posterior;

@@ -25,6 +25,8 @@ _FEW_READS = 10
 _MIXED_IN = 0.1
 #: Fewer cases than this may be chance.
 _FEW_CASES = 20
+#: Among this many times the usual homozygous sites, a stray is twice as likely.
+_ISOLATED = 1.5
 #: Over about this many bases, a person's two haplotypes are alike or unlike as a whole.
 _LINKAGE = 50_000
 #: The most sites that count as one for that.
@@ -124,3 +126,14 @@ def linked(pos: Ints) -> Singles:
     """How many homozygous sites, spaced as each is, tell as much as a lone one."""
     gaps = np.abs(np.diff(pos, prepend=-_LINKAGE)).astype(np.float32)
     return np.asarray(1 + _LINKAGE / (gaps + _LINKAGE / _MOST_LINKED), np.float32)
+
+
+def isolation(homozygous_before: Ints) -> Singles:
+    """The factor on the odds that each heterozygous site is a stray, given the homozygous ones.
+
+    In a run of homozygosity, the few sites that look heterozygous are paralogues and poor probes.
+    They look balanced in the tumour too, whatever it has lost.
+    """
+    gaps = np.diff(homozygous_before, prepend=0, append=homozygous_before[-1])
+    around = (gaps[1:] + gaps[:-1]).astype(np.float32)
+    return np.asarray(1 + (around / (_ISOLATED * (around.mean() + 1))) ** 3, np.float32)

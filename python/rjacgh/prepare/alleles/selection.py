@@ -131,6 +131,8 @@ def _record(
     fitted, depth = share.clip(0, 1).astype(np.float32), _singles(tumour.depth)
     bias = shares.bias(normal or tumour)
     precision, stray, banded = _core.weigh_sites(fitted, depth, bias, genotyped)
+    if homozygous is not None:
+        stray = stray * genotypes.isolation(homozygous.cumsum()[kept])
     return Alleles(
         probe=sites.probe,
         pos=sites.pos,

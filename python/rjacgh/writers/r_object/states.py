@@ -21,6 +21,8 @@ def by_states(fit: Posterior) -> Posterior:
         draws,
         run_states=state[n_states:].astype(np.uint32),
         run_levels=None,
+        run_means=None,
+        run_errors=None,
         state_offsets=np.searchsorted(parent, draws.state_offsets).astype(np.uint32),
         levels=draws.row_levels[example],
         sds=draws.sds[parent],

@@ -26,6 +26,8 @@ pub struct Draw {
     pub runs: Vec<Run>,
     /// Each run's own level, if it is not simply that of its state.
     pub run_levels: Vec<f32>,
+    /// For each such run, the level that its probes alone give, and then the standard error.
+    pub run_estimates: Vec<[f32; 2]>,
     /// The least shift that this draw's noise allows to be called, if the model tells.
     pub threshold: Option<f64>,
 }
@@ -42,6 +44,8 @@ pub struct Draws {
     pub run_ends: Vec<u32>,
     pub run_states: Vec<u32>,
     pub run_levels: Vec<f32>,
+    pub run_means: Vec<f32>,
+    pub run_errors: Vec<f32>,
     /// Where the states of each draw and part begin (part varies fastest), then their number.
     pub state_offsets: Vec<u32>,
     pub levels: Vec<f64>,
@@ -68,6 +72,8 @@ impl Draws {
                 all.run_states.extend(part.runs.iter().map(|run| first_state + run.state));
                 first_probe += part.runs.last().map_or(0, |run| run.end);
                 all.run_levels.extend(&part.run_levels);
+                all.run_means.extend(part.run_estimates.iter().map(|[mean, _]| mean));
+                all.run_errors.extend(part.run_estimates.iter().map(|[_, error]| error));
                 all.thresholds.extend(part.threshold);
                 all.levels.extend(&part.levels);
                 all.sds.extend(&part.sds);

@@ -5,8 +5,10 @@ pub mod baseline;
 pub mod breakpoints;
 pub mod bridge;
 pub mod interpretation;
+pub mod karyotypes;
 pub mod ploidy;
 pub mod regions;
+pub mod scars;
 
 use crate::data::draws::Paths;
 

@@ -15,6 +15,8 @@ pub const SCALARS: &[&str] =
 /// The prior sd of a run's own level about its state's: at the middle level, and its growth with
 /// the distance from there. Subclones and the platform's response scatter real levels that much.
 const SCATTER: (f64, f64) = (0.01, 0.2);
+/// The standard error of the level of a run without values.
+const WIDEST_ERROR: f64 = 2.0;
 /// A call needs this many sds of the waves, and this share of the noise: noise is skewed, and moves
 /// the mean wherever it is larger.
 const WAVE_SDS: f64 = 3.0;
@@ -74,6 +76,7 @@ pub fn draw(model: &Robust, walker: &mut Walker, rng: &mut Rng) -> Draw {
     let (data, marginal) = (&model.data, model.marginal(&walker.smoother));
     let (mut runs, mut run_levels) =
         (Vec::with_capacity(labels.len()), Vec::with_capacity(labels.len()));
+    let mut run_estimates = Vec::with_capacity(labels.len());
     let (mut first, mut pull) = (0, 0.0);
     for (g, ((probes, own), &state)) in path.segments().zip(&labels).enumerate() {
         pull += if own == state { segments.pulls[g] } else { 0.0 };
@@ -82,8 +85,11 @@ pub fn draw(model: &Robust, walker: &mut Walker, rng: &mut Rng) -> Draw {
         }
         let level = lanes.level(state);
         let scatter = SCATTER.0 + SCATTER.1 * (level - middle).abs();
-        let weight = marginal.weight(&segments.edges[first], &segments.edges[g + 1])
-            + (params.sigma / scatter).powi(2);
+        let held = marginal.weight(&segments.edges[first], &segments.edges[g + 1]);
+        let weight = held + (params.sigma / scatter).powi(2);
+        let alone = held + (params.sigma / WIDEST_ERROR).powi(2);
+        let estimate = [data.centre + level + pull / alone, params.sigma / alone.sqrt()];
+        run_estimates.push(estimate.map(|x| x as f32));
         let rise = (pull + params.sigma * weight.sqrt() * normal(rng)) / weight;
         run_levels.push((data.centre + level + rise) as f32);
         // A focal event is listed under the nearest shared state.
@@ -122,6 +128,7 @@ pub fn draw(model: &Robust, walker: &mut Walker, rng: &mut Rng) -> Draw {
         ],
         runs,
         run_levels,
+        run_estimates,
         threshold: Some(
             (WAVE_SDS * waviness).hypot(NOISE_SHARE * params.sigma).clamp(THRESHOLD.0, THRESHOLD.1),
         ),

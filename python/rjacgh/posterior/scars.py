@@ -1,0 +1,46 @@
+"""The share of the genome with LOH, and the scars of deficient homologous recombination."""
+
+import numpy as np
+
+from rjacgh import _core
+from rjacgh.data.genome import CENTROMERES, CHROMOSOME_LENGTHS, chromosome_key, is_human
+from rjacgh.posterior import Posterior
+from rjacgh.posterior.alleles import has_loh
+from rjacgh.posterior.bases import autosomal_bases
+from rjacgh.posterior.lattice import INTERVAL
+from rjacgh.prepare import Signal
+
+_COUNTS = ("hrd_loh", "hrd_tai", "hrd_lst", "hrd_sum")
+_ENDINGS = ("", "_low", "_high")
+
+
+def scar_columns(fit: Posterior) -> dict[str, float | int | None]:
+    """The summary's. Counts are medians over the draws, and need all 22 human autosomes."""
+    row: dict[str, float | int | None]
+    row = {name + ending: None for name in ("fraction_loh", *_COUNTS) for ending in _ENDINGS}
+    if (found := fit.interpretation.karyotypes) is None:
+        return row
+    signal, bases = fit.signal, autosomal_bases(fit.signal)
+    shares = _core.totals(fit.draws, fit.draws.by_run(has_loh(found)), bases) / bases[-1]
+    values = np.clip([shares.mean(), *np.quantile(shares, INTERVAL)], 0, 1).tolist()
+    if chromosomes := _autosomes(signal, fit.settings.build):
+        each = _core.count_scars(fit.draws, found.states, (signal.start, signal.end), chromosomes)
+        counts = np.column_stack([each, np.sum(each, axis=1)])
+        values += np.quantile(counts, (0.5, *INTERVAL), axis=0, method="nearest").T.ravel().tolist()
+    return row | dict(zip(row, values, strict=False))
+
+
+def _autosomes(signal: Signal, build: str | None) -> list[tuple[int, ...]]:
+    """The probes and the centromere of each. Without a build, that of the nearest lengths."""
+    keys, offsets = [*map(chromosome_key, signal.chroms)], signal.offsets.tolist()
+    ends = dict(zip(keys, signal.end[signal.offsets[1:] - 1].tolist(), strict=True))
+    if not (CENTROMERES["hg19"].keys() <= ends.keys() and (build or is_human(ends))):
+        return []
+    if ends["1"] < CENTROMERES["hg19"]["1"][0]:  # Positions in kb.
+        return []
+
+    def misfit(name: str) -> int:
+        return sum(max(ends[key] - CHROMOSOME_LENGTHS[name][key], 0) for key in CENTROMERES[name])
+
+    known = CENTROMERES[build or min(CENTROMERES, key=misfit)]
+    return [(*offsets[i : i + 2], *known[key]) for i, key in enumerate(keys) if key in known]
