@@ -23,7 +23,7 @@ def folder(tmp_path_factory):
     return folder / "out"
 
 
-@pytest.mark.parametrize("format", [name for name in FORMATS if name != "r-object"])
+@pytest.mark.parametrize("format", [name for name in FORMATS if name not in ("r-object", "ascat")])
 def test_the_command_writes_what_the_library_does(fit, tmp_path, format):
     fit.save(saved := tmp_path / "a.rjacgh")
     fit.write(path := tmp_path / "a.txt", format=format)

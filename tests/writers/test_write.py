@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rjacgh.errors import InputError
 from rjacgh.writers import FORMATS, tables, write
 
-TABLES = [name for name in FORMATS if name != "r-object"]
+TABLES = [name for name in FORMATS if name not in ("r-object", "ascat")]
 TEXT = [name for name in TABLES if name not in ("parquet", "rds")]
 
 

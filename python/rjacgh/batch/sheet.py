@@ -20,7 +20,16 @@ log = logging.getLogger(__name__)
 
 _FILE = ("file", "path", "filename", "filepath")
 #: The settings that describe a sample. The others hold for a whole run.
-_SETTINGS = ("sex", "reference_sex", "purity", "ploidy", "baseline", "min_shift", "build")
+_SETTINGS = (
+    "sex",
+    "reference_sex",
+    "purity",
+    "ploidy",
+    "solution",
+    "baseline",
+    "min_shift",
+    "build",
+)
 _MEANINGS = {
     **{columns.plain(name): name for name in _SETTINGS},
     **dict.fromkeys(_FILE, "file"),

@@ -30,6 +30,7 @@ _QUESTIONS = {
     "single_clones": ("min_probability",),
     "fraction_altered": ("credibility",),
     "copy_numbers": (),
+    "solutions": (),
 }
 
 
@@ -49,7 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "breakpoints": "list breakpoints",
         "single-clones": "list probes that stand apart from both neighbours",
         "fraction-altered": "give the fraction of the genome that is altered",
-        "copy-numbers": "list segments with their copy numbers; needs a purity",
+        "copy-numbers": "list segments with their copy numbers; needs alleles or a purity",
+        "solutions": "list each purity and ploidy that could explain a sample",
     }.items():
         name = question.replace("-", "_")
         one.add_argument(f"--{question}", action="store_const", const=name, dest="ask", help=text)
@@ -96,6 +98,6 @@ def _calls(fit: Fit, **options: float) -> pl.DataFrame:
 
 
 def _copy_numbers(fit: Fit) -> pl.DataFrame:
-    if fit.settings.purity is None:
+    if fit.settings.purity is None and fit.interpretation.karyotypes is None:
         raise InputError(f"Sample {fit.sample!r} was fitted without a purity. Give --purity.")
     return fit.segments()

@@ -89,6 +89,10 @@ class Cohort(Described, Mapping[str, Fit]):
         """`Fit.segments` of all samples, in one table."""
         return self._stacked(Fit.segments)
 
+    def solutions(self) -> pl.DataFrame:
+        """`Fit.solutions` of every sample."""
+        return self._stacked(Fit.solutions)
+
     def regions(self, intervals: Any, **options: Any) -> pl.DataFrame:
         """`Fit.regions` of all samples, in one table."""
         from rjacgh.readers.intervals import read_intervals

@@ -3,6 +3,7 @@
 Each function returns its figure, and neither shows nor saves it.
 """
 
+from rjacgh.plots.alleles import solutions
 from rjacgh.plots.cohort import frequency, recurrent
 from rjacgh.plots.maps import heatmap, sharing
 from rjacgh.plots.model import models, states, staying, traces
@@ -17,6 +18,7 @@ __all__ = [
     "recurrent",
     "removed",
     "sharing",
+    "solutions",
     "states",
     "staying",
     "traces",

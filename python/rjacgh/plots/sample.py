@@ -11,11 +11,12 @@ from rjacgh._util.arrays import Floats, Ints
 from rjacgh.errors import InputError, listed
 from rjacgh.fitting.result import Fit
 from rjacgh.models import Draws
-from rjacgh.plots import style, tracks
+from rjacgh.plots import alleles, style, tracks
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import SHOWN_CALLS, as_shown, outline, value_limits
 from rjacgh.plots.style import COLOURS
 from rjacgh.posterior import Marginals
+from rjacgh.posterior.alleles import major_and_minor
 from rjacgh.readers.intervals import read_cytobands, read_intervals
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ def profile(
 ) -> "Figure":
     """Probes coloured by call, the level with its 95% band and waves, and the probabilities.
 
+    With alleles, their frequencies and the major and minor copies come in between.
+
     Parameters
     ----------
     region
@@ -65,6 +68,8 @@ def profile(
     genes = None if genes is None else read_intervals(genes)
     view = _view(fit, region, genes)
     extras: list[tuple[Any, pl.DataFrame, float]] = []
+    middle = [_draw_alleles] * bool(fit.signal.alleles)
+    middle += [_draw_copies] * bool(fit.interpretation.karyotypes)
     if ax is not None:
         figure, axes = style.one_panel(ax, style.WIDE)[0], [ax]
     else:
@@ -73,7 +78,7 @@ def profile(
             extras.append((tracks.genes, by_claim, 0.8))
         if cytobands is not None:
             extras.append((tracks.cytobands, read_cytobands(cytobands), 0.2))
-        heights = [2.4, 0.9, *(height for *_, height in extras)]
+        heights = [2.4, *[1.4] * len(middle), 0.9, *(height for *_, height in extras)]
         figure, axes = style.panels(
             (style.WIDE[0], sum(heights) + 0.7), len(heights), sharex=True, height_ratios=heights
         )
@@ -85,10 +90,11 @@ def profile(
     style.title(axes[0], fit.sample)
     style.legend(axes[0])
     if ax is None:
-        _draw_probabilities(
-            axes[1], _broken(fit, view, picked, found.p_gain[picked], -found.p_loss[picked])
-        )
-    for panel, (draw, table, _) in zip(axes[2:], extras, strict=True):
+        for panel, fill in zip(axes[1:], middle, strict=False):
+            fill(panel, fit, view)
+        chances = _broken(fit, view, picked, found.p_gain[picked], -found.p_loss[picked])
+        _draw_probabilities(axes[1 + len(middle)], chances)
+    for panel, (draw, table, _) in zip(axes[2 + len(middle) :], extras, strict=True):
         placed = view.axis.place(table)
         inside = placed.filter(pl.col("right") >= view.left, pl.col("left") <= view.right)
         draw(panel, inside, view.left, view.right)
@@ -132,7 +138,7 @@ def _view(fit: Fit, region: Any, genes: pl.DataFrame | None) -> _View:
 def _draw_probes(ax: "Axes", fit: Fit, found: Marginals, view: _View) -> None:
     values, calls = fit.signal.values[view.probes], found.call[view.probes]
     low, high = value_limits(values, found.level[view.probes], fit.interpretation.baseline)
-    size = float(np.clip(90 / len(values) ** 0.45, 0.7, 4))
+    size = style.dot_size(len(values))
     beyond = {"v": values < low, "^": values > high}
     for code, call in sorted(enumerate(SHOWN_CALLS), key=lambda each: each[1] != "normal"):
         look: dict[str, Any] = {"color": COLOURS[call], "ls": "", "mew": 0}
@@ -153,15 +159,39 @@ def _draw_probes(ax: "Axes", fit: Fit, found: Marginals, view: _View) -> None:
 def _draw_level(ax: "Axes", fit: Fit, view: _View, picked: NDArray[np.intp]) -> None:
     low, high = _level_band(fit.draws, picked)
     if fit.draws.wave is not None:
-        wavy = fit.marginals.level[view.probes] + fit.draws.wave[view.probes]
-        shown = outline(view.x, [wavy], style.PIXELS)
-        curve = _broken(fit, view, view.probes.start + shown, wavy[shown])
+        wavy = fit.marginals.level + fit.draws.wave
+        curve = _outlined(fit, view, wavy)
         ax.plot(*curve, color=_WAVE_COLOUR, lw=0.4, alpha=0.8, label="With waves")
     x, level, low, high = _broken(fit, view, picked, fit.marginals.level[picked], low, high)
     ax.plot(x, level, color="black", lw=0.8, drawstyle="steps-mid", label="Posterior mean")
     ax.fill_between(
         x, low, high, step="mid", color="black", alpha=0.2, lw=0, zorder=2, label="95% band"
     )
+
+
+def _draw_alleles(ax: "Axes", fit: Fit, view: _View) -> None:
+    sites = fit.signal.alleles
+    assert sites
+    alleles.draw_sites(ax, fit, view.probes, view.x)
+    if (shares := fit.draws.shares) is not None:
+        lesser = fit.draws.average(fit.draws.by_row(shares))
+        lesser[(fit.signal.normal_copies(2) == 1) | fit.unknown_copies] = np.nan
+        x, lesser = _outlined(fit, view, lesser)
+        for share in [lesser] if sites.folded else [lesser, 1 - lesser]:
+            ax.plot(x, share, color="black", lw=0.8, drawstyle="steps-mid")
+
+
+def _draw_copies(ax: "Axes", fit: Fit, view: _View) -> None:
+    states, p_state = fit.likeliest_states
+    copies = [np.where(fit.unknown_copies, np.nan, each) for each in major_and_minor(states)]
+    alleles.draw_copies(ax, *_outlined(fit, view, *copies, p_state))
+
+
+def _outlined(fit: Fit, view: _View, *curves: Floats) -> list[Floats]:
+    """`_broken`, for those of all probes that can be told apart."""
+    known = [np.nan_to_num(curve[view.probes], nan=-1) for curve in curves]
+    picked = view.probes.start + outline(view.x, known, style.PIXELS)
+    return _broken(fit, view, picked, *(curve[picked] for curve in curves))
 
 
 def _draw_probabilities(ax: "Axes", curves: list[Floats]) -> None:

@@ -54,6 +54,10 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def dot_size(count: int) -> float:
+    return float(np.clip(90 / max(count, 1) ** 0.45, 0.7, 4))
+
+
 def title(ax: "Axes", text: str) -> None:
     ax.set_title(literal(text), loc="left", fontsize=10)
 

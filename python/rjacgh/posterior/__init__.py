@@ -96,6 +96,9 @@ class Posterior(Record):
         notes, unknown = self.notes, np.zeros(len(self.signal.values), np.bool_)
         if notes.get("sex") is None or notes.get("x_status") == "undetermined":
             unknown |= self.signal.on("X", "Z")
+            # Sites are kept on two copies alone.
+            if (sites := self.signal.alleles) and notes.get("x_status") != "undetermined":
+                unknown &= not unknown[sites.probe].any()
         if notes.get("y_status") == "undetermined":
             unknown |= self.signal.on("Y", "W")
         return unknown

@@ -33,7 +33,7 @@ def findings(summary: Mapping[str, Any], segments: pl.DataFrame) -> list[Finding
     """What was found and whether to trust it, from a fit's summary and segments."""
     return [
         _found(summary, segments),
-        *_calling(summary),
+        *(_calling(summary) if summary["p_solution"] is None else _tumour(summary, segments)),
         _sex(summary),
         *_alleles(summary),
         _noise(summary),
@@ -65,6 +65,30 @@ def _calling(summary: Mapping[str, Any]) -> Iterator[Finding]:
             "Part of the genome is shifted by too little to be called. If the tumour content is "
             "low, try a smaller min_shift.",
         )
+
+
+def _tumour(summary: Mapping[str, Any], segments: pl.DataFrame) -> Iterator[Finding]:
+    """What the alleles say, on which the calls then rest."""
+    text = f"None, with probability {summary['p_solution']:.2f}. One with a purity under "
+    text += f"{summary['purity_high']:.2f} might have gone unseen."
+    if summary["purity"]:
+        text = f"Purity {summary['purity']:.2f}"
+        if summary["p_tumour"] is not None:
+            text += f" ({summary['purity_low']:.2f} to {summary['purity_high']:.2f})"
+        text += (
+            f" and ploidy {summary['ploidy']:.2f}, with probability {summary['p_solution']:.2f}. "
+        )
+        text += f"That of a doubled genome is {summary['p_doubled']:.2f}."
+    if summary["baseline_ambiguous"]:
+        text += " Other solutions give other calls: look at them, and choose one or give ploidy."
+    yield Finding("Tumour", text, summary["baseline_ambiguous"])
+    mixed = counted(int((segments["p_subclonal"] > 0.5).sum()), "segment")
+    text = f"{summary['fraction_loh']:.1%} of the autosomal genome has one allele alone. "
+    text += f"{'Subclonal' if summary['purity'] else 'Mosaic'}: {mixed}."
+    if summary["purity"] and summary["hrd_sum"] is not None:
+        text += f" The HRD scars add up to {summary['hrd_sum']} "
+        text += f"({summary['hrd_sum_low']} to {summary['hrd_sum_high']})."
+    yield Finding("LOH", text)
 
 
 def _sex(summary: Mapping[str, Any]) -> Finding:

@@ -29,11 +29,13 @@ def quality(fit: Posterior) -> dict[str, Any]:
     waviness = float(draws.trace("waviness").mean()) if "waviness" in draws.scalar_names else None
     surest = np.maximum(found.p_loss, found.p_gain)
     np.maximum(surest, found.p_normal, out=surest)
+    # With karyotypes, the doubt is mostly which solution holds, and that has a flag of its own.
+    most_doubt = 1 if fit.interpretation.karyotypes else _MAX_DOUBT
     measures = {
         "noise": (noise(values), _MAX_DENSE_NOISE if len(values) >= _DENSE else _MAX_NOISE),
         "waviness": (waviness, _MAX_WAVINESS),
         "outlier_share": (float(outliers.sum()) / len(outliers), _MAX_OUTLIERS),
-        "expected_errors": (1 - float(surest.sum()) / len(surest), _MAX_DOUBT),
+        "expected_errors": (1 - float(surest.sum()) / len(surest), most_doubt),
     }
     faults = [
         f"{name} {value:.2f} is over {limit:g}"

@@ -21,6 +21,7 @@ FORMATS: dict[str, Callable[[Iterable[Answers], Export], list[Path]]] = {
     "bedgraph": bed.write_bedgraph,
     "vcf": vcf.write_vcf,
     "cns": bed.write_cns,
+    "ascat": seg.write_ascat,
     "parquet": tables.write_parquet,
     "rds": tables.write_data_frame,
     "r-object": tables.write_r_package_object,

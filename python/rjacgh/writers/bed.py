@@ -13,6 +13,7 @@ from rjacgh.writers import common, germline
 from rjacgh.writers.common import Answers, Chromosomes, Export, rounded
 
 _PLACE = ("chrom", pl.col("start") - 1, "end")
+_CNS_ALLELES = {"baf": "baf", "cn": "copy_number", "cn1": "major", "cn2": "minor", "p_loh": "p_loh"}
 
 
 def write_bed(fits: Iterable[Answers], export: Export) -> list[Path]:
@@ -60,6 +61,7 @@ def write_cns(fits: Iterable[Answers], export: Export) -> list[Path]:
             sem=error,
             stdev=error * n.sqrt(),
             **{name: name for name in ("p_loss", "p_normal", "p_gain")},
+            **(_CNS_ALLELES if "major" in rows else {}),
         )
         table = table.with_columns(rounded(c.name) for c in table if c.dtype.is_float())
         return tsv.encode(table.rename({"chrom": "chromosome"}), header=True, bare=True)

@@ -1,4 +1,4 @@
-"""SEG, and the two dialects of it that GISTIC2 and cBioPortal take."""
+"""SEG, the two dialects of it that GISTIC2 and cBioPortal take, and ASCAT's segments."""
 
 import logging
 import re
@@ -32,6 +32,28 @@ def write_seg(fits: Iterable[Answers], export: Export) -> list[Path]:
             yield tsv.encode(rows.select(_COLUMNS), bare=True)
 
     return [export.save(chunks())]
+
+
+def write_ascat(fits: Iterable[Answers], export: Export) -> list[Path]:
+    """Neighbours with equal copies are one segment, since programs that read this count them."""
+    chromosomes, parts, left_out = Chromosomes(), [], []
+    run = pl.struct("chrom", "major", "minor").rle_id().alias("run")
+    for _, name, rows in named_segments(fits):
+        if "major" not in rows:
+            left_out.append(name)
+            continue
+        rows = rows.with_columns(chromosomes.respell(rows["chrom"]))
+        joined = rows.group_by(run, maintain_order=True).agg(
+            pl.first("sample", "chrom", "start"), pl.last("end", "major", "minor")
+        )
+        parts.append(tsv.encode(joined.drop("run").drop_nulls("major"), bare=True))
+    if not parts:
+        raise InputError(
+            f"{export.path}: ascat needs major and minor copies, and no sample has fitted alleles."
+        )
+    if left_out:
+        log.warning("left out the samples %s, which have no fitted alleles", listed(left_out))
+    return [export.save([b"sample\tchr\tstartpos\tendpos\tnMajor\tnMinor\n", *parts])]
 
 
 def write_gistic(fits: Iterable[Answers], export: Export) -> list[Path]:

@@ -1,4 +1,4 @@
-"""VCF: a record for each loss and gain, and a column for each sample.
+"""VCF: a record for each loss, gain and copy-neutral LOH, and a column for each sample.
 
 The header says 4.2, the latest version that htsjdk and vcftools take. The records also have what
 4.4 asks of them, and sections cited here are those of 4.4.
@@ -45,13 +45,27 @@ _FORMAT = {
     "PNORMAL": rounded("p_normal"),
     "PGAIN": rounded("p_gain"),
 }
+_ALLELE_DECLARATIONS = """\
+##INFO=<ID=LOH,Number=0,Type=Flag,Description="Loss of heterozygosity; CNV if copy-neutral">
+##FORMAT=<ID=MCN,Number=1,Type=Integer,Description="Likeliest copies of the minor allele">
+##FORMAT=<ID=PSTATE,Number=1,Type=Float,Description="Posterior probability of CN and MCN">
+##FORMAT=<ID=PLOH,Number=1,Type=Float,Description="Posterior probability of LOH">
+##FORMAT=<ID=CF,Number=1,Type=Float,Description="Share of the tumour cells with CN and MCN">
+"""
+_ALLELE_FORMAT = {
+    "MCN": pl.col("minor"),
+    "PSTATE": rounded("p_state"),
+    "PLOH": rounded("p_loh"),
+    "CF": rounded("cell_fraction"),
+}
+_HAS_LOH = pl.col("p_loh") > 0.5
 
 
 def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
     """Each record is one sample's call, and is missing (``.``) in the other samples."""
     chromosomes = common.Chromosomes(_NOT_IN_CONTIG)
     samples: list[str] = []
-    parts, furthest = [], dict[str, int]()
+    parts, furthest, declarations = [], dict[str, int](), _DECLARATIONS
     for fit, name, rows in common.named_segments(fits):
         if "copy_number" in rows:
             rows = rows.with_columns(normal_copies=germline.copies(fit, rows))
@@ -60,6 +74,10 @@ def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
         for chrom, end in zip(rows["chrom"], rows["end"], strict=True):
             furthest[chrom] = max(furthest.get(chrom, 0), end)
         calls = common.altered(rows)
+        if "major" in rows:
+            declarations = _DECLARATIONS + _ALLELE_DECLARATIONS
+            neutral = rows.filter(_HAS_LOH, call="normal").cast({"call": pl.String})
+            calls = pl.concat([calls, neutral.with_columns(p_call="p_loh")])
         parts.append(_records(calls, fit).with_columns(column=pl.lit(len(samples))))
         samples.append(name)
     order = chromosome_order(furthest)
@@ -74,7 +92,7 @@ def write_vcf(fits: Iterable[Answers], export: Export) -> list[Path]:
         for flag, meaning in FLAGS.items():
             yield f'##FILTER=<ID={flag},Description="{meaning}">\n'.encode()
         fixed = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
-        yield "\t".join([_DECLARATIONS + fixed, *samples]).encode() + b"\n"
+        yield "\t".join([declarations + fixed, *samples]).encode() + b"\n"
         records = common.in_order(pl.concat(parts), order)
         for site, values, column in records.select("site", "values", "column").iter_rows():
             before, after = "\t." * column, "\t." * (len(samples) - column - 1)
@@ -133,7 +151,8 @@ def _records(calls: pl.DataFrame, fit: Answers) -> pl.DataFrame:
         low, high = (pl.col(f"{edge}_{s}").clip(least, most) - point for s in ("low", "high"))
         return pl.format("{},{}", low.clip(upper_bound=0), high.clip(0))
 
-    kind = pl.col("call").replace_strict({"loss": "DEL", "gain": "DUP"}, return_dtype=pl.String)
+    kinds = {"loss": "DEL", "normal": "CNV", "gain": "DUP"}
+    kind, loh = pl.col("call").replace_strict(kinds, return_dtype=pl.String), pl.lit("")
     filters = pl.lit(";".join(fit.flags) or "PASS")
     fields = {"GT": pl.lit("./" * (fit.settings.normal_ploidy - 1) + "1")} | _FORMAT
     if "copy_number" in calls.columns:
@@ -142,11 +161,14 @@ def _records(calls: pl.DataFrame, fit: Answers) -> pl.DataFrame:
         change = pl.col("copy_number") - pl.col("normal_copies")
         agrees = pl.when(kind == "DEL").then(change < 0).otherwise(change > 0)
         kind = pl.when(agrees.fill_null(True)).then(kind).otherwise(pl.lit("CNV"))
+    if "major" in calls.columns:
+        fields |= _ALLELE_FORMAT
+        loh = pl.when(_HAS_LOH).then(pl.lit(";LOH")).otherwise(loh)
     site = pl.format(
         "{}\t{}\t.\tN\t<{}>\t{}\t{}\tIMPRECISE;END={};SVTYPE={};SVLEN={};SVCLAIM=D;CIPOS={};"
-        "CIEND={}\t" + ":".join(fields),
+        "CIEND={}{}\t" + ":".join(fields),
         *("chrom", pos, kind, _phred("p_call"), filters, end, kind, end - pos),
-        *(around(pos, "start", 1, end - 1), around(end, "end", pos + 1, None)),
+        *(around(pos, "start", 1, end - 1), around(end, "end", pos + 1, None), loh),
     )
     values = pl.concat_str(
         (f.cast(pl.String).fill_null(".") for f in fields.values()), separator=":"
