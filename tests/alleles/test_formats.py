@@ -243,3 +243,43 @@ def test_frames_and_tables_without_ratios(table, saved):
     assert rjacgh.fit(table.with_columns(alt=-1), alleles=False).signal.alleles is None
     with pytest.raises(InputError, match="alleles is bool"):
         rjacgh.fit(table, alleles=True)
+
+
+COUNTER = "#CHR\tPOS\tCount_A\tCount_C\tCount_G\tCount_T\n1\t73\t52\t0\t30\t0\n1\t99\t0\t4\t0\t9\n"
+
+
+@pytest.mark.parametrize("title", ["Counts of 2024\n\n", "Details\tValues\n", "```\n"])
+def test_a_title_above_a_header_that_starts_like_a_comment(saved, title):
+    sites = read_sites(saved(title + COUNTER)).of_sample("t", alone=True)
+    assert sites["start"].to_list() == [73, 99]
+    assert (sites["ref"] + sites["alt"]).to_list() == [82, 13]
+
+
+def test_a_comment_among_the_rows_is_no_header(saved):
+    header, first, second = COUNTER.splitlines(keepends=True)
+    sites = read_sites(saved(header[1:] + first + header + second)).of_sample("t", alone=True)
+    assert sites["start"].to_list() == [73, 99]
+
+
+def test_a_quoted_read_group_names_the_sample(saved):
+    header = "CONTIG\tPOSITION\tREF_COUNT\tALT_COUNT\tREF_NUCLEOTIDE\tALT_NUCLEOTIDE"
+    path = saved(f'"@RG"\t"ID:x"\t"SM:T1"\n{header}\n1\t70\t5\t6\tA\tC\n')
+    assert list(read_sites(path).tumours) == ["T1"]
+
+
+def test_an_unknown_zygosity_is_refused(saved):
+    header = "chromosome position base.ref depth.normal depth.tumor Bf zygosity.normal good.reads"
+    path = saved(f"{header} AB.normal\n1 70 C 30 40 0.4 heterozygous 40 AC\n")
+    with pytest.raises(InputError, match=r"line 2: .*'het' or 'hom'"):
+        read_sites(path)
+
+
+@pytest.mark.parametrize("names", ["count\tname", "ref\talt"])
+def test_points_between_thousands_are_not_taken_for_decimals(saved, names):
+    def file(counts):
+        rows = "".join(f"1\t{100 * i + 1}\t{count}\t{i}\n" for i, count in enumerate(counts))
+        return saved(f"chrom\tpos\t{names}\n{rows}")
+
+    with pytest.raises(InputError, match=r"line 4: .*thousands"):
+        rjacgh.read(file([637, 950, "1.602", 447, "2.010"]))
+    assert rjacgh.read(file([637, 950, "702.333", 447, "512.5"])).height == 5

@@ -135,6 +135,7 @@ def counts(column: pl.Series) -> pl.Series:
     values = cells.numbers(column)
     if (negative := values.to_numpy() < 0).any():
         cells.refuse(column, pl.Series(negative), "a count cannot be negative; write NA if missing")
+    cells.check_ungrouped(values)
     return values
 
 

@@ -115,6 +115,25 @@ def numbers(column: pl.Series) -> pl.Series:
     return parsed
 
 
+def check_ungrouped(counts: pl.Series) -> None:
+    """Refuse counts that are whole below a thousand, and written like ``1.602`` from there on."""
+    values = counts.to_numpy()
+    if (values >= 1000).any():
+        return
+    is_fraction = values > np.floor(values)
+    fractions, whole = values[is_fraction], values[~is_fraction & (values > 0)]
+    # Depths with three decimals are whole once in a thousand, and then no larger than the others.
+    if (
+        len(fractions)
+        and fractions.min() > 1
+        and len(whole) >= max(3, len(fractions) / 50)
+        and (fractions == fractions.round(3)).all()
+        and (fractions != fractions.round(2)).any()
+        and 2 * np.median(fractions) < np.median(whole)
+    ):
+        refuse(counts, pl.Series(is_fraction), "a point seems to mark thousands here; remove it")
+
+
 def is_numeric(column: pl.Series) -> bool:
     """Whether the column is one of numbers, perhaps with some mistakes, and not of labels."""
     if column.dtype != pl.String:

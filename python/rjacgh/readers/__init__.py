@@ -241,6 +241,8 @@ def _read_one(table: Table, name: str, options: _Options) -> pl.DataFrame:
         scale = options.scale or scales.settle(table, values, form.scale)
         for column in values if options.scale else ():
             scales.check_stated(table.frame[column], scale)
+        for column in values if scale == "counts" else ():
+            cells.check_ungrouped(table.frame[column])
 
     def stacked(samples: dict[str, str]) -> pl.DataFrame:
         with table.locating_errors():

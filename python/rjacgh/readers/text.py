@@ -28,6 +28,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _TOTAL = re.compile(r"((grand )?total|sum|mean|average):?", re.I)
 #: The separator and the header are judged from this many lines, or from this many bytes of them.
 _HEAD_LINES, _HEAD_BYTES = 100, 2**18
+_TITLE_LINES = 10
 #: A SAM header has a line for each contig, and draft genomes have very many.
 _MAX_PREAMBLE_LINES = 200_000
 #: The header of a table with a million samples fits in this.
@@ -114,11 +115,15 @@ def _lines(data: bytes) -> Iterator[_Line]:
 
 
 def _head(data: bytes) -> tuple[_Line | None, list[_Line]]:
-    """The first lines with content, and the comment just above them, which may be the header."""
+    """The first lines with content, and the comment that may be the header.
+
+    That is the one just above them, or one that names columns and has only titles above it.
+    """
     comment, head = None, list[_Line]()
     for line in _lines(data):
         if _PREAMBLE.match(line.text):
-            comment = comment if head else line
+            if not head or (len(head) < _TITLE_LINES and _follows_titles(line, head)):
+                comment = line
         elif not _BLANK.match(line.text):
             head.append(line)
             if len(head) == _HEAD_LINES or (
@@ -126,6 +131,15 @@ def _head(data: bytes) -> tuple[_Line | None, list[_Line]]:
             ):
                 break
     return comment, head
+
+
+def _follows_titles(comment: _Line, above: list[_Line]) -> bool:
+    def cells_of(line: _Line) -> list[str]:
+        return re.split("[\t;,|]", line.text.replace('"', ""))
+
+    return len(_roles(cells_of(comment))) > 1 and not any(
+        _has_numbers(fields) or len(_roles(fields)) > 1 for fields in map(cells_of, above)
+    )
 
 
 def _marked_rows(data: bytes, header: _Line, separator: str) -> Iterator[_Line]:
@@ -161,7 +175,7 @@ def _find_header(comment: _Line | None, head: list[_Line], header: bool) -> tupl
     hashed = [comment] if comment and comment.text.lstrip('"').startswith("#") else []
     best, found = 0, None
     for separator in separators:
-        for line in hashed + head[: len(head) // 2 + 10]:
+        for line in hashed + head[: len(head) // 2 + _TITLE_LINES]:
             fields = line.split(separator)
             if not (roles := _roles(fields)):
                 continue

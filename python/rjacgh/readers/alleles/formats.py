@@ -13,7 +13,7 @@ from rjacgh.readers.alleles.measured import BASES, Columns, Measured
 from rjacgh.readers.table import Table
 
 #: Finds the sample's name in a SAM header.
-READ_GROUP = r"(?m)^@RG.*?[\t,;]\"?SM:([^\t\r\n\"]+)"
+READ_GROUP = r"(?m)^\"?@RG.*?[\t,;]\"?SM:([^\t\r\n\"]+)"
 
 
 def _counts(table: Table, **names: str) -> Columns:
@@ -68,7 +68,10 @@ def _seqz(table: Table) -> Measured:
     Those rows may have been chosen for the tumour's mutations, so its alleles there are left out.
     """
     own = _counts(table, count="depthtumor", normal_count="depthnormal", reads="goodreads")
-    is_het = _bases(table["zygositynormal"]) == "HET"
+    zygosity = _bases(table["zygositynormal"])
+    is_het = zygosity == "HET"
+    if (unknown := ~is_het & (zygosity != "HOM") & (zygosity != "NA")).any():
+        cells.refuse(table["zygositynormal"], unknown, "the normal's zygosity is 'het' or 'hom'")
     is_alt = _bases(table["abnormal"]) != _bases(table["baseref"])
     lesser = pl.select(pl.when(is_het).then(alleles.frequencies(table["bf"]))).to_series()
     reads = own.pop("reads")
