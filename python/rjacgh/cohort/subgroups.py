@@ -46,20 +46,17 @@ def subgroups(
     tried = range(2, min(_MAX_CHOSEN, n - 1) + 1) if k is None else [whole("k", k, 1, n)]
     calls = region_values(fits, regions, "call", draws)
     calls = calls[np.isfinite(calls[:, 0]).any(axis=1)]
-
-    def tree_of(distances: Floats) -> Floats:
-        return np.asarray(hierarchy.ward(distances[np.triu_indices(n, 1)]))
-
-    distances = _distances(calls[:, 0])
-    tree = tree_of(distances)
+    between = _Distances(np.isfinite(calls[:, 0]))
+    tree = hierarchy.ward(pairs := between.of(calls[:, 0]))
+    distances = require("scipy.spatial.distance", "cohort").squareform(pairs)
     cuts = {size: hierarchy.fcluster(tree, size, "maxclust") for size in tried}
     k = max(cuts, key=lambda size: _silhouettes(distances, cuts[size]).mean())
     labels = _by_size(cuts[k])
     members = np.equal.outer(labels, np.arange(labels.max() + 1))
-    consensus, stayed = np.zeros((n, n)), np.zeros(n)
+    together, stayed = np.zeros((n, n), np.uint16), np.zeros(n)
     for draw in range(1, calls.shape[1]):
-        again = hierarchy.fcluster(tree_of(_distances(calls[:, draw])), k, "maxclust")
-        consensus += np.equal.outer(again, again)
+        again = hierarchy.fcluster(hierarchy.ward(between.of(calls[:, draw])), k, "maxclust")
+        together += np.equal.outer(again, again)
         stayed += _matched(again - 1, members) == labels
     names = list(fits)
     columns = {
@@ -69,23 +66,38 @@ def subgroups(
         "silhouette": _silhouettes(distances, labels),
     }
     order = [names[leaf] for leaf in hierarchy.leaves_list(tree)]
-    return Subgroups(pl.DataFrame(columns), tree, order, consensus / (calls.shape[1] - 1))
+    return Subgroups(pl.DataFrame(columns), tree, order, together / (calls.shape[1] - 1))
 
 
-def _distances(calls: NDArray[np.float32]) -> Floats:
+class _Distances:
     """Between samples: the root mean square difference over the regions that both have.
 
     Profiles are first scaled alike. Otherwise the most altered samples lie far from all others,
     and the clusters tell how much is altered rather than what.
     """
-    known = np.isfinite(calls).astype(np.float64)
-    values = np.nan_to_num(calls).astype(np.float64)
-    values /= np.sqrt((values**2).sum(axis=0) / np.maximum(known.sum(axis=0), 1) + _FLAT)
-    squares, shared = (values**2).T @ known, known.T @ known
-    if not shared.all():
-        raise InputError("Two samples have no region in common. Choose regions that all cover.")
-    distances = np.sqrt(np.maximum(squares + squares.T - 2 * values.T @ values, 0) / shared)
-    return np.asarray(distances.round(6))
+
+    def __init__(self, known: Mask) -> None:
+        """``known`` is by region and sample, and the same for every draw."""
+        self._known, self._counts = known, np.maximum(known.sum(axis=0), 1)
+        self._patchy = ~known.all(axis=1)
+        self._absent = (~known[self._patchy]).astype(np.float64)
+        self._pairs = np.triu(np.ones((known.shape[1],) * 2, np.bool_), 1)
+        present = known.astype(np.float64)
+        if not (shared := present.T @ present).all():
+            raise InputError("Two samples have no region in common. Choose regions that all cover.")
+        self._shared = shared[self._pairs]
+
+    def of(self, calls: NDArray[np.float32]) -> Floats:
+        """For each pair, in the order of SciPy's condensed matrices."""
+        values = np.where(self._known, calls, 0).astype(np.float64)
+        values /= np.sqrt((values**2).sum(axis=0) / self._counts + _FLAT)
+        # Each pair has two entries: a sample's squares where the other is known, less the products.
+        halves = values.T @ values
+        np.subtract(halves.diagonal()[:, None].copy(), halves, out=halves)
+        if self._patchy.any():
+            halves -= (values[self._patchy] ** 2).T @ self._absent
+        squares = halves[self._pairs] + halves.T[self._pairs]
+        return np.asarray(np.sqrt(np.maximum(squares, 0) / self._shared).round(6))
 
 
 def _by_size(labels: NDArray[np.integer]) -> Ints:

@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, BinaryIO, NamedTuple
@@ -30,6 +31,8 @@ _ZIP = b"PK\x03\x04"
 _NAME_AT = 30
 _CHECKSUM_BYTES = 8
 _CHUNK_BYTES = 2**20
+#: An array's magic string, version, and two bytes for the length of its header.
+_NPY_PREFIX = 10
 
 
 class NewerFormatError(InputError):
@@ -160,11 +163,19 @@ def _member(name: str, content: bytes) -> Any:
     if not name.endswith(".npy"):
         return json.loads(content)
     # numpy's own reader would copy the array, into as much memory as its header claims.
-    start = io.BytesIO(content)
-    np.lib.format.read_magic(start)
-    shape, _, dtype = np.lib.format.read_array_header_1_0(start)
+    start = _NPY_PREFIX + int.from_bytes(content[_NPY_PREFIX - 2 : _NPY_PREFIX], "little")
+    shape, dtype = _layout(content[:start])
+    return np.frombuffer(content, dtype, offset=start).reshape(shape)
+
+
+@lru_cache(maxsize=64)
+def _layout(header: bytes) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """Parsing is slow, and the arrays of a cohort have few layouts."""
+    stream = io.BytesIO(header)
+    np.lib.format.read_magic(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
     ensure(len(shape) == 1 and dtype.kind in "biuf", "it has a bad array")
-    return np.frombuffer(content, dtype, offset=start.tell()).reshape(shape)
+    return shape, dtype
 
 
 def _narrow(array: NDArray[Any]) -> NDArray[Any]:

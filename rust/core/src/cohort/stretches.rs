@@ -48,8 +48,20 @@ fn slice(paths: &Paths, values: &[f64], breaks: &[u32], mut visit: impl FnMut(We
 
 /// The distinct stretches of all draws, in order of start, with their weights added up.
 pub fn distinct(paths: &Paths, values: &[f64], breaks: &[u32]) -> Vec<WeightedRun> {
-    let mut all = Vec::new();
-    slice(paths, values, breaks, |stretch| all.push(stretch));
+    // Most draws repeat others. Looking among the latest few with the same start spares the sort.
+    const RECENT: usize = 8;
+    let (mut all, mut earlier) = (Vec::<WeightedRun>::new(), Vec::new());
+    let mut latest: Vec<Option<usize>> = vec![None; paths.n_probes()];
+    slice(paths, values, breaks, |stretch| {
+        let latest = &mut latest[stretch.start as usize];
+        let mut recent = std::iter::successors(*latest, |&index| earlier[index]).take(RECENT);
+        if let Some(index) = recent.find(|&index| all[index].end == stretch.end) {
+            all[index].weight += stretch.weight;
+        } else {
+            earlier.push(latest.replace(all.len()));
+            all.push(stretch);
+        }
+    });
     all.sort_unstable_by_key(|stretch| u64::from(stretch.start) << 32 | u64::from(stretch.end));
     all.dedup_by(|next, kept| {
         let same = (next.start, next.end) == (kept.start, kept.end);
