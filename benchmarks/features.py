@@ -4,7 +4,8 @@ python benchmarks/features.py [--probes N] [--samples N] [--only REGEX]
 
 The baseline of a reader is twice a bare polars.read_csv of its file. That of anything after the
 fit is the default fit of the same sample or cohort, and that of another model is the default one
-with as many sweeps. A command's baseline also has Python's start with numpy and polars.
+with as many sweeps. That of building a reference is a fit of each normal. A command's baseline also
+has Python's start with numpy and polars.
 
 "gap" is the time over the baseline, at the worse of the two larger sizes; over 1 is a miss.
 "growth" is the time at the largest size over ten times that at the one before; 1 is linear.
@@ -18,6 +19,7 @@ import io
 import logging
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -41,6 +43,7 @@ from rjacgh.writers import FORMATS
 #: A feature's name, the work, and the CPU seconds of its baseline.
 Case = tuple[str, Callable[[], object], float]
 SMALL_PROBES, SMALL_SAMPLES, COHORT_PROBES = 2000, 5, 10_000
+NORMALS = 12
 SHORT_RUN = {"burn_in": 20, "draws": 20}
 
 
@@ -63,10 +66,17 @@ def python(*words: str) -> Callable[[], object]:
     return partial(subprocess.run, [sys.executable, *words], check=True, stdout=subprocess.DEVNULL)
 
 
+def afresh(run: Callable[[], object]) -> None:
+    """`call` would reuse the fits of the run before."""
+    shutil.rmtree("called", ignore_errors=True)
+    run()
+
+
 def commands(lines: list[str], baseline: float, of: str) -> Iterator[Case]:
     start = seconds(python("-c", "import numpy, polars"))
     for line in lines:
-        yield f"rjacgh {line} ({of})", python("-m", "rjacgh", *line.split(), "-q"), start + baseline
+        run = python("-m", "rjacgh", *line.split(), "-q")
+        yield f"rjacgh {line} ({of})", partial(afresh, run), start + baseline
 
 
 def drawn(draw: Callable[..., plt.Figure], subject: object, *args: object) -> None:
@@ -122,7 +132,7 @@ def sample_cases(n_probes: int) -> Iterator[Case]:
         # A copy has none of the cached summaries, as after loading.
         yield f"Fit {name}", lambda use=use: use(copy.copy(fit)), fitting
     lines = ["export one.rjacgh -o x.seg", "regions one.rjacgh genes.csv", "report one.rjacgh"]
-    yield from commands(["call long.tsv -o called --force", *lines], fitting, "sample")
+    yield from commands(["call long.tsv -o called", *lines], fitting, "sample")
 
 
 def cohort_cases(n_samples: int) -> Iterator[Case]:
@@ -162,6 +172,29 @@ def cohort_cases(n_samples: int) -> Iterator[Case]:
     yield from commands([f"{line} -o result" for line in lines], fitting, "cohort")
 
 
+def reference_cases(n_probes: int) -> Iterator[Case]:
+    rng, table = np.random.default_rng(1), bins(n_probes)
+    levels = table["log2"].rolling_median(25, min_samples=1).round(1).to_numpy()
+    gc, batch = rng.normal(0.42, 0.04, n_probes), rng.normal(0, 0.05, n_probes)
+    depth, place = rng.lognormal(5, 0.3, n_probes), table.drop("log2").with_columns(gc=gc.round(3))
+    Path("normals").mkdir()
+    for name in ["tumour", *(f"normals/N{i}" for i in range(NORMALS))]:
+        bias = np.exp(rng.normal(3, 1) * (gc - 0.42) + rng.normal() * batch)
+        counts = rng.poisson(depth * bias * 2 ** (levels * (name == "tumour")))
+        place.with_columns(count=counts).write_csv(f"{name}.tsv", separator="\t")
+
+    fitting = seconds(partial(rjacgh.fit, table))
+    yield "build_reference", partial(rjacgh.build_reference, "normals"), NORMALS * fitting
+    reference, tumour = rjacgh.build_reference("normals"), rjacgh.read("tumour.tsv")
+    reference.save("panel.rjref")
+    yield "Reference save", partial(reference.save, "saved.rjref"), fitting
+    yield "Reference load", partial(rjacgh.load, "panel.rjref"), fitting
+    yield "fit with a reference", partial(rjacgh.fit, tumour, reference=reference), fitting
+    yield "read with a normal", partial(rjacgh.read, "tumour.tsv", normal="normals/N0.tsv"), fitting
+    yield from commands(["reference normals -o built.rjref"], NORMALS * fitting, "counts")
+    yield from commands(["call tumour.tsv --reference panel.rjref -o called"], fitting, "counts")
+
+
 def main() -> None:
     raw = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=raw)
@@ -175,6 +208,7 @@ def main() -> None:
     found: dict[str, list[tuple[float, float]]] = {}
     for cases, small, large in (
         (sample_cases, SMALL_PROBES, args.probes),
+        (reference_cases, SMALL_PROBES, args.probes),
         (cohort_cases, SMALL_SAMPLES, args.samples),
     ):
         for size in (small, large, 10 * large):
