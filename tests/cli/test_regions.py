@@ -60,7 +60,7 @@ def test_one_fit_file_to_standard_output(folder, capsys):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("", "Give genes"),
+        ("", "names no genes. Give genes"),
         ("--arms", "needs --cytobands"),
         ("1:5 --breakpoints", "GENES does not go with --breakpoints"),
         ("--fdr 5", "fdr is 5.0"),

@@ -1,8 +1,5 @@
 """The report, as a reader meets it in headless Chromium."""
 
-import json
-import shutil
-
 import numpy as np
 import pytest
 
@@ -12,74 +9,6 @@ from rjacgh import cli, report
 pytest.importorskip("plotly")
 NAME = "</script><img src=x onerror=alert(1)> $title é"
 CONTIG = "<a href='x'>Un</a>"
-
-
-class Page:
-    def __init__(self, driver, path, width):
-        self.driver = driver
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        driver.get_log("performance")
-        driver.get(path.as_uri())
-        self.until("document.body.dataset.ready")
-
-    def value(self, expression):
-        return self.driver.execute_script(f"return {expression}")
-
-    def until(self, expression):
-        from selenium.webdriver.support.wait import WebDriverWait
-
-        WebDriverWait(self.driver, 60, 0.05).until(lambda _: self.value(expression))
-
-    def find(self, selector):
-        return self.driver.find_element("css selector", selector)
-
-    def press(self, box, text):
-        self.driver.find_element("xpath", f"//*[@id='{box}']//button[.='{text}']").click()
-
-    def column(self, box, number):
-        cells = f"document.querySelectorAll('#{box} td:nth-child({number})')"
-        return self.value(f"[...{cells}].map(cell => cell.textContent)")
-
-    def view(self, box="genome"):
-        return self.value(f"document.querySelector('#{box} .plot').layout.xaxis.range")
-
-    def traces(self):
-        return self.value(
-            "document.querySelector('#genome .plot').data.map(t => t.type == 'heatmap' "
-            "? {mode: 'density'} : {mode: t.mode, x: t.x, y: t.y, axis: t.yaxis})"
-        )
-
-
-@pytest.fixture(scope="module")
-def driver():
-    webdriver = pytest.importorskip("selenium.webdriver")
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    # Chromium's sandbox does not start as root, which is how containers run tests.
-    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--disable-gpu"):
-        options.add_argument(flag)
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
-
-
-@pytest.fixture
-def show(driver, tmp_path):
-    """Opens a report, and checks afterwards that it logged no error and asked for nothing."""
-    path = tmp_path / "report.html"
-    yield lambda fits, width=1280: Page(driver, report.write_report(fits, path), width)
-    assert [line for line in driver.get_log("browser") if line["level"] == "SEVERE"] == []
-    events = [json.loads(line["message"])["message"] for line in driver.get_log("performance")]
-    asked = {
-        event["params"]["request"]["url"]
-        for event in events
-        if event["method"] == "Network.requestWillBeSent"
-    }
-    assert {url for url in asked if not url.startswith(("data:", "blob:"))} == {path.as_uri()}
 
 
 def fitted(name, n=3000, seed=1):
@@ -106,8 +35,10 @@ def cohort():
 def test_it_opens_with_findings_and_keeps_names_as_text(show, fit):
     page = show(fit)
     assert page.find("h1").text == f"Copy number of {NAME}"
-    said = page.find("#findings").text
-    assert "1 gained segment and 1 lost segment" in said
+    assert "1 gained segment and 1 lost segment" in page.lines()["Found"]
+    assert "passes every check" in page.lines()["Quality"]
+    assert page.find("#no-genes").is_displayed() and not page.find("#search").is_displayed()
+    said = page.lines("findings")
     assert all(topic in said for topic in ("Baseline", "Sex", "Noise", "Convergence"))
     assert CONTIG in page.find("#genome .xaxislayer-above").text
     assert page.value("document.querySelectorAll('img, .xaxislayer-above a').length") == 0
@@ -165,7 +96,7 @@ def test_a_cohort_leads_to_its_regions_and_samples(show, cohort, width):
     page = show(cohort, width)
     assert "'<i>broken</i>': no <u>values</u>" in page.find("#cohort-findings").text
     assert page.column("quality", 1) == list(cohort)
-    assert page.column("recurrent", 2) == cohort.recurrent()["alteration"].to_list() != []
+    assert sorted(page.column("recurrent", 2)) == sorted(cohort.recurrent()["alteration"]) != []
     page.find("#recurrent td").click()
     assert page.find("#frequency select").get_property("value") == "2"
     page.find("#quality tr:nth-child(3) td").click()
@@ -174,7 +105,7 @@ def test_a_cohort_leads_to_its_regions_and_samples(show, cohort, width):
 
 
 def test_a_lone_probe_makes_a_page(show):
-    assert "No gain or loss" in show(rjacgh.fit([0.0])).find("#findings").text
+    assert "No gain or loss" in show(rjacgh.fit([0.0])).find("#lead").text
 
 
 def test_the_command_writes_into_the_folder(tmp_path):

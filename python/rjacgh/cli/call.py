@@ -17,17 +17,21 @@ import logging
 from contextlib import nullcontext
 from pathlib import Path
 
+import polars as pl
+
 import rjacgh
 from rjacgh._util.atomic import check_replaceable
 from rjacgh.batch import names
 from rjacgh.batch.plan import Plan
 from rjacgh.batch.run import run as run_plan
 from rjacgh.batch.workers import dask_client
+from rjacgh.cli.cohort_options import add_annotation
 from rjacgh.cli.fit_options import add_fit_options, fit_settings
 from rjacgh.cli.read_options import add_read_options, add_tracks, read_options
 from rjacgh.cli.status import FAILED, UNUSABLE
 from rjacgh.errors import InputError, require
 from rjacgh.posterior.flags import FLAGS, warn_of
+from rjacgh.readers.intervals import read_cytobands, read_intervals
 from rjacgh.references import sources
 
 log = logging.getLogger(__name__)
@@ -52,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--normal-alleles", metavar="FILE_OR_SAMPLE", help="those of the normal, for --alleles")
     add("--no-alleles", action="store_true", help="ignore the alleles that the input has")
     add("--report", action="store_true", help="also write DIR/report.html")
+    add_annotation(parser)
     add("--force", action="store_true", help="replace results of other settings or other programs")
     add("--threads", type=int, metavar="N", help="default: every core that the process may use")
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster; or its scheduler .json file")
@@ -69,8 +74,18 @@ def _alleles(args: argparse.Namespace) -> tuple[str, str | None] | bool | None:
     return args.alleles, args.normal_alleles
 
 
+def _annotation(args: argparse.Namespace) -> dict[str, pl.DataFrame]:
+    """The report's genes and bands. They are read first, so that a bad file costs no fit."""
+    readers = {"genes": read_intervals, "cytobands": read_cytobands}
+    given = {name: path for name in readers if (path := getattr(args, name))}
+    if given and not args.report:
+        raise InputError(f"--{next(iter(given))} is for the report. Add --report.")
+    return {name: readers[name](path) for name, path in given.items()}
+
+
 def run(args: argparse.Namespace) -> int:
     out = Path(args.output).expanduser().absolute()
+    annotation = _annotation(args)
     if args.report:
         require("plotly", "report")
         if not args.force:
@@ -103,6 +118,8 @@ def run(args: argparse.Namespace) -> int:
     if not result.fitted:
         return UNUSABLE
     if args.report:
-        path = rjacgh.report.write_report(rjacgh.load(out), out / names.REPORT, force=args.force)
+        path = rjacgh.report.write_report(
+            rjacgh.load(out), out / names.REPORT, force=args.force, **annotation
+        )
         log.info("wrote %s", path)
     return FAILED if result.failed else 0

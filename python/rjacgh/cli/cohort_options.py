@@ -46,6 +46,21 @@ def add_regions(parser: argparse.ArgumentParser, default: str = "500 bins") -> N
     add("--bins", type=int, metavar="N", help="about N windows with equally many probes")
 
 
+def add_cytobands(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cytobands", metavar="FILE", help="UCSC's cytoBand file, for band names and arms"
+    )
+
+
+def add_annotation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--genes",
+        metavar="FILE",
+        help="BED, GTF, GFF3, refFlat or a table (default: the genes that the input names)",
+    )
+    add_cytobands(parser)
+
+
 def add_value(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--value",

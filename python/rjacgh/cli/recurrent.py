@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_cohort(parser)
     add = parser.add_argument
     add("--max-q", type=float, default=0.05, metavar="Q", help="1 lists every peak (default: 0.05)")
-    add("--genes", metavar="FILE", help="list the genes of each region, from BED, GTF or refFlat")
+    shared.add_annotation(parser)
     add(
         "--focal",
         type=float,
@@ -26,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     found = shared.open_cohort(args).recurrent(
-        q=args.max_q, genes=args.genes, focal=args.focal, shifts=args.shifts, seed=args.seed
+        q=args.max_q,
+        genes=args.genes,
+        cytobands=args.cytobands,
+        focal=args.focal,
+        shifts=args.shifts,
+        seed=args.seed,
     )
     return shared.write_table(found, args)

@@ -1,6 +1,7 @@
 """Ask saved fits about genes, chromosome arms, breakpoints and more.
 
 examples:
+  rjacgh regions out -o genes.tsv      # the genes that the input names, as a .cnr does
   rjacgh regions out genes.bed -o genes.tsv
   rjacgh regions out chr17:37.8M-37.9M chr8:128.7M-128.8M
   rjacgh regions out --arms --cytobands cytoBand.txt -o arms.tsv
@@ -14,7 +15,7 @@ from typing import Any
 
 import polars as pl
 
-from rjacgh.cli.cohort_options import add_cohort, open_cohort, write_tables
+from rjacgh.cli.cohort_options import add_cohort, add_cytobands, open_cohort, write_tables
 from rjacgh.cli.fit_options import flag
 from rjacgh.errors import InputError
 from rjacgh.fitting.result import Fit
@@ -43,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GENES",
         help="a BED, GTF, GFF3, refFlat or refGene file, a table, or a region like chr17:37M-38M",
     )
-    add("--cytobands", metavar="FILE", help="UCSC's cytoBand file, for band names and arms")
+    add_cytobands(parser)
     one = parser.add_argument_group("instead of genes").add_mutually_exclusive_group()
     for question, text in {
         "arms": "call chromosome arms; needs --cytobands",
@@ -80,8 +81,6 @@ def _question(args: argparse.Namespace) -> Callable[[Fit], pl.DataFrame]:
         raise InputError(
             f"{'GENES' if name == 'intervals' else flag(name)} does not go with {asked}."
         )
-    if question == "regions" and not args.intervals:
-        raise InputError("Give genes or regions, or an option such as --breakpoints; see --help.")
     if question == "arms" and not args.cytobands:
         raise InputError("--arms needs --cytobands, such as UCSC's cytoBand.txt for the build.")
     if args.intervals:

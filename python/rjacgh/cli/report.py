@@ -1,7 +1,8 @@
 """Write a report: one HTML file that works offline.
 
-example:
+examples:
   rjacgh report results        # writes results/report.html
+  rjacgh report results --genes refFlat.txt --cytobands cytoBand.txt
 """
 
 import argparse
@@ -9,6 +10,7 @@ import logging
 from pathlib import Path
 
 import rjacgh
+from rjacgh.cli.cohort_options import add_annotation
 from rjacgh.cli.output import add_force
 
 
@@ -16,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("results", type=Path, metavar="DIR", help="a folder of `rjacgh call`, or one .rjacgh file")
     add("-o", "--output", type=Path, metavar="FILE", help="default: DIR/report.html")
+    add_annotation(parser)
     add_force(parser)
 
 
@@ -23,6 +26,8 @@ def run(args: argparse.Namespace) -> int:
     source = args.results
     fits = rjacgh.load(source)
     default = source / "report.html" if source.is_dir() else source.with_suffix(".html")
-    path = rjacgh.report.write_report(fits, args.output or default, force=args.force)
+    path = rjacgh.report.write_report(
+        fits, args.output or default, genes=args.genes, cytobands=args.cytobands, force=args.force
+    )
     logging.getLogger(__name__).info("Wrote %s", path)
     return 0

@@ -14,8 +14,10 @@ from rjacgh._util.fork import require_threads
 from rjacgh.cohort import matrix, prec, recurrent, subgroups
 from rjacgh.cohort.frequency import ALTERATIONS, frequency
 from rjacgh.cohort.subgroups import Subgroups
+from rjacgh.data.genes import named_genes
 from rjacgh.data.genome import sex_chromosomes
 from rjacgh.data.grid import Grid
+from rjacgh.data.intervals import band_names
 from rjacgh.errors import InputError, counted, listed
 from rjacgh.fitting.result import Fit
 from rjacgh.posterior.findings import Described, Finding, failures
@@ -93,11 +95,11 @@ class Cohort(Described, Mapping[str, Fit]):
         """`Fit.solutions` of every sample."""
         return self._stacked(Fit.solutions)
 
-    def regions(self, intervals: Any, **options: Any) -> pl.DataFrame:
+    def regions(self, intervals: Any = None, **options: Any) -> pl.DataFrame:
         """`Fit.regions` of all samples, in one table."""
         from rjacgh.readers.intervals import read_intervals
 
-        intervals = read_intervals(intervals)
+        intervals = None if intervals is None else read_intervals(intervals)
         return self._stacked(lambda fit: fit.regions(intervals, **options))
 
     def relabel(self, **options: Any) -> "Cohort":
@@ -158,6 +160,7 @@ class Cohort(Described, Mapping[str, Fit]):
         *,
         q: float = 0.05,
         genes: Any = None,
+        cytobands: Any = None,
         focal: float | None = None,
         shifts: int = 1000,
         seed: int = 1,
@@ -169,7 +172,10 @@ class Cohort(Described, Mapping[str, Fit]):
         q
             The largest q-value to report; 1 lists every peak.
         genes
-            An annotation file or frame, whose genes are listed for each region.
+            An annotation file or frame, whose genes are listed for each region. By default, those
+            that the inputs name, if any.
+        cytobands
+            UCSC's cytoBand file or a frame like it, to name each region's bands.
         focal
             The most bases in a focal event; by default, a quarter of a typical chromosome.
         shifts, seed
@@ -181,7 +187,11 @@ class Cohort(Described, Mapping[str, Fit]):
             ``chrom start end alteration frequency q_value``; ``kind``, "focal" or "broad"; the
             ``score`` and position of the ``peak``; its extent at half height; and its samples.
         """
-        return recurrent.recurrent(
+        from rjacgh.readers.intervals import read_cytobands
+
+        bands = None if cytobands is None else read_cytobands(cytobands)
+        genes = self.named_genes if genes is None else genes
+        found = recurrent.recurrent(
             q=real("q", q, 0, 1),
             genes=None if genes is None else matrix.keyed(genes),
             focal=None if focal is None else real("focal", focal, 1, 1e15),
@@ -190,6 +200,7 @@ class Cohort(Described, Mapping[str, Fit]):
             grid=self._grid,
             fits=self,
         )
+        return found if bands is None else found.with_columns(band_names(found, bands))
 
     def bins(self, n: int = _BINS) -> pl.DataFrame:
         """About ``n`` windows with equally many probes. They do not depend on any log2 ratio."""
@@ -275,6 +286,11 @@ class Cohort(Described, Mapping[str, Fit]):
         from rjacgh.cohort.association import trans
 
         return trans(self, expression, self._regions(regions), value=value, seed=seed_of(seed))
+
+    @cached_property
+    def named_genes(self) -> pl.DataFrame | None:
+        """``name chrom start end`` of the genes that the inputs name; None if they name none."""
+        return named_genes(fit.table for fit in self.values())
 
     @property
     def _grid(self) -> Grid:

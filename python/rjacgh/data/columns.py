@@ -24,9 +24,10 @@ NAMES = {
     "gc": "gc gccontent gcpercent percentgc gcfraction gcpct pctgc",
     "probe": "probe probeid probename probesetname probesetid snp snpname snpid rsid clone cloneid "
     "clonename marker markername feature idref reporter bin name id systematicname",
+    "gene": "gene genes genename genesymbol symbol hugosymbol hgncsymbol",
 }
 _NAMES = {role: names.split() for role, names in NAMES.items()}
-LABEL_ROLES = ("sample", "chrom", "probe")
+LABEL_ROLES = ("sample", "chrom", "probe", "gene")
 UNITS = {"bp": 1, "kb": 1_000, "mb": 1_000_000}
 _UNIT = re.compile(r"(?:(bp|kb|mb)(?=...))?(.*?)(?:(?:in)?(bp|kb|mb)p?)?")
 #: A position's name with more words around it, as in ``Chromosomal.Position`` or ``start_hg19``.

@@ -147,11 +147,11 @@ def assemble(
     chrom = table[roles["chrom"]] if "chrom" in roles else _repeated("chrom", "1", height)
     chrom, spellings = _relabelled(chrom, _chromosome_name)
     place = [chrom.alias("chrom"), *_span(table, roles)]
-    extras = [cells.text(table[roles["probe"]]).alias("probe")] if "probe" in roles else []
+    extras = [cells.text(table[roles[r]]).alias(r) for r in ("probe", "gene") if r in roles]
     numeric = {role: roles[role] for role in ("weight", "gc") if role in roles}
     numeric |= depths.descriptions(table, {*roles.values(), *values.values()})
     for covariate in covariates:
-        if covariate in ("sample", "chrom", "start", "end", "log2", "probe", *alleles.COLUMNS):
+        if covariate in (*columns.LABEL_ROLES, "start", "end", "log2", *alleles.COLUMNS):
             raise InputError(f"'{covariate}' cannot be a covariate; copy it under another name.")
         if covariate not in numeric:
             numeric[covariate] = columns.find_column(table.columns, covariate)

@@ -17,8 +17,8 @@ from rjacgh.errors import InputError, listed
 
 #: Columns that describe a probe, and so are not samples of a wide table.
 _ANNOTATION = re.compile(
-    r"|unnamed\d+|column\d+|duplicated\d+|index|row|rowid|rownames|order|genes?|(gene|entrez)id"
-    r"|genesymbol|genename|symbol|(cyto)?band|arm|strand|width|length|size|bases|map|mappability"
+    r"|unnamed\d+|column\d+|duplicated\d+|index|row|rowid|rownames|order|(gene|entrez)id"
+    r"|(cyto)?band|arm|strand|width|length|size|bases|map|mappability"
     r"|blacklist|use|flags?|rmask|spread|intensityonly|pfb|.*(baf|ballelefreq|gtype)"
     r"|major|minor|subclonal|purity|ploidy|doubled|dilution|heterozygous"
 )

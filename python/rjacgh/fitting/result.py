@@ -59,18 +59,20 @@ class Fit(Posterior, Described):
         """
         return segment_table(self)
 
-    def regions(self, intervals: Any, *, cytobands: Any = None) -> pl.DataFrame:
+    def regions(self, intervals: Any = None, *, cytobands: Any = None) -> pl.DataFrame:
         """A row per gene or interval: the probability that all, or any, of it is lost or gained.
 
         ``call``, ``p_loss`` and ``p_gain`` speak of more than half of its probes. ``evidence`` is
         ``"no_probe"`` where the answer comes from the transition model, ``"outlier"`` where every
-        probe is one, and ``"none"`` where there is no answer.
+        probe is one, and ``"none"`` where there is no answer. ``observed`` is the weighted mean of
+        its log2 ratios, and ``mean`` its fitted level.
 
         Parameters
         ----------
         intervals
             A BED, GTF, GFF3, refFlat or refGene file, a frame, a region such as
-            ``"chr17:37.8M-37.9M"``, a list of regions, or a mapping from names to regions.
+            ``"chr17:37.8M-37.9M"``, a list of regions, or a mapping from names to regions. By
+            default, the genes that the input names, as a ``.cnr`` does.
         cytobands
             UCSC's cytoBand file or a frame like it, to name each interval's bands.
         """

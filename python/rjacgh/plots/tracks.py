@@ -15,7 +15,7 @@ _GENE_ROWS = 3
 _MOST_NAMED = 300
 #: The share of a panel's width that one letter takes.
 _LETTER = 0.0075
-_STAINS = {
+STAINS = {
     "gneg": "#FFFFFF", "gpos25": "#D9D9D9", "gpos50": "#A6A6A6", "gpos75": "#666666",
     "gpos100": "#262626", "acen": "#CC79A7",
 }  # fmt: skip
@@ -47,7 +47,7 @@ def genes(ax: "Axes", table: pl.DataFrame, left: int, right: int) -> None:
 
 def cytobands(ax: "Axes", table: pl.DataFrame, left: int, right: int) -> None:
     """The ideogram, with the name of each band that is wide enough."""
-    colours = [_STAINS.get(stain, "#EEEEEE") for stain in table["stain"]]
+    colours = [STAINS.get(stain, "#EEEEEE") for stain in table["stain"]]
     starts, ends = (table[side].to_numpy().clip(left, right) for side in ("left", "right"))
     bars = list(zip(starts, ends - starts, strict=True))
     ax.broken_barh(bars, (0, 1), facecolors=colours, edgecolor="#444444", lw=0.2)

@@ -8,7 +8,9 @@ import polars as pl
 from rjacgh import _core
 from rjacgh._util.arrays import Floats, Ints, Mask
 from rjacgh._util.frames import blanked, spread_over
+from rjacgh.data.genes import named_genes
 from rjacgh.data.intervals import band_names, chromosome_numbers, short_name
+from rjacgh.errors import InputError
 from rjacgh.posterior import NORMAL, Posterior, call_names, likeliest
 from rjacgh.posterior.alleles import region_columns
 from rjacgh.posterior.bases import bases_before
@@ -25,7 +27,7 @@ _EVIDENCE = pl.Series("evidence", ["probes", "no_probe", "outlier"])
 
 def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame:
     """See `Fit.regions`."""
-    intervals = read_intervals(intervals)
+    intervals = _own_genes(fit) if intervals is None else read_intervals(intervals)
     located = locate(fit, intervals)
     totals = np.arange(len(fit.signal.start) + 1.0)
     found = summarise(fit, located, totals, 0.5)
@@ -47,6 +49,7 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
         _EVIDENCE.gather(pl.Series((counts == 0) + 2 * only_outliers)),
         blanked(call_names(call), no_call),
         *(pl.Series(name, found[name]) for name in (*_JOINT, "p_loss", "p_gain", *_LEVEL)),
+        pl.Series("observed", _observed(fit, located), nan_to_null=True),
         pl.Series("p_outlier", p_outlier),
         pl.Series("outlier_sign", np.where(p_outlier > 0.5, np.sign(residual), 0).astype(np.int8)),
         event,
@@ -98,6 +101,24 @@ def _alleles(fit: Posterior, located: Located, totals: Floats, least: float) -> 
     empty = located.first == located.last
     first, last = np.maximum(located.first - empty, low), np.minimum(located.last + empty, high)
     return region_columns(fit, first, last, totals, least)
+
+
+def _own_genes(fit: Posterior) -> pl.DataFrame:
+    if (genes := named_genes([fit.table])) is None:
+        raise InputError(
+            f"The input of sample {fit.sample!r} names no genes. Give genes or regions, such as a "
+            "BED, GTF or refFlat file."
+        )
+    return genes
+
+
+def _observed(fit: Posterior, located: Located) -> Floats:
+    """The weighted mean of each interval's values; NaN if it has none."""
+    values, weights = fit.signal.values, fit.signal.weights
+    weights = ~np.isnan(values) * (1.0 if weights is None else weights)
+    totals = (np.append(0, each.cumsum()) for each in (weights * np.nan_to_num(values), weights))
+    weighted, weight = (total[located.last] - total[located.first] for total in totals)
+    return np.asarray(weighted / np.where(weight > 0, weight, np.nan))
 
 
 def _count(located: Located, chosen: Mask) -> Ints:

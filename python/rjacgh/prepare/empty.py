@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Floats, Ints, Mask
+from rjacgh.data.genes import OFF_TARGET
 from rjacgh.data.genome import chromosome_key
 
 #: Values below this stand for empty bins, as CNVkit's -20 does after normalisation has moved it.
@@ -72,7 +73,7 @@ def off_target(table: pl.DataFrame) -> Mask:
     if "target" in table:
         return np.asarray(table["target"].to_numpy() == 0)
     if "probe" in table:
-        named: Mask = np.isin(table["probe"].to_numpy(), ["Antitarget", "Background"])
+        named: Mask = np.isin(table["probe"].to_numpy(), OFF_TARGET)
         if named.any():
             return named
     width = table["end"].to_numpy() - table["start"].to_numpy() + 1

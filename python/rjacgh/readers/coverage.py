@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from rjacgh.data import cells
+from rjacgh.data.genes import OFF_TARGET
 from rjacgh.errors import InputError
 from rjacgh.readers.scales import from_log2
 from rjacgh.readers.table import Table
 
 _TARGET = re.compile(r"(?i)(?<=[._-])target(?=(coverage)?\.cnn(\.\w+)?$)")
-_OFF_TARGET = ("Antitarget", "Background")
 
 
 def antitarget_of(path: str | os.PathLike[str]) -> Path | None:
@@ -33,6 +33,6 @@ def cnn(table: Table) -> Table:
     frame = table.frame.drop(table.names.get("log2", []))
     if table.has("gene"):
         frame = frame.with_columns(
-            target=~cells.text(table["gene"]).is_in(_OFF_TARGET).fill_null(False)
+            target=~cells.text(table["gene"]).is_in(OFF_TARGET).fill_null(False)
         )
     return replace(table, frame=frame)

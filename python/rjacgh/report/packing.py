@@ -10,21 +10,31 @@ import polars as pl
 import polars.selectors as cs
 from numpy.typing import NDArray
 
+MISSING = -32_000
+
 
 def pack(document: dict[str, Any], columns: dict[str, NDArray[Any]]) -> str:
     """Base64 of a deflated line of JSON, then columns of whole numbers; see unpack.js.
 
     Each column is stored as its lowest bytes, then the next ones, and so on, which deflates well.
+    One that never decreases is stored as its steps.
     """
     planes, index = [], []
     for name, column in columns.items():
-        least = int(column.min())
+        if rises := bool((column[1:] >= column[:-1]).all()):
+            column = np.diff(column, prepend=0)
+        least = int(column.min()) if len(column) else 0
         numbers = (column - least).astype("<u8")
-        width = -(-int(numbers.max()).bit_length() // 8)
+        width = -(-int(numbers.max(initial=0)).bit_length() // 8)
         planes.append(numbers.view(np.uint8).reshape(-1, 8)[:, :width].T.tobytes())
-        index.append({"name": name, "length": len(column), "least": least, "width": width})
+        index.append([name, len(column), least, width, rises])
     line = json.dumps(document | {"columns": index}, separators=(",", ":"), allow_nan=False)
     return base64.b64encode(zlib.compress(b"".join([line.encode(), b"\n", *planes]), 2)).decode()
+
+
+def thousandths(values: NDArray[Any]) -> NDArray[Any]:
+    """Numbers as `pack` takes them, with `MISSING` for NaN."""
+    return np.where(np.isnan(values), MISSING, (1000.0 * values).round().clip(MISSING + 1, 1e9))
 
 
 def plain(table: pl.DataFrame) -> dict[str, list[Any]]:

@@ -1,6 +1,6 @@
 """What the report holds of one sample."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,46 +11,84 @@ from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import as_shown, value_limits
 from rjacgh.posterior.findings import Finding
 from rjacgh.posterior.interpretation import CALLS
-from rjacgh.report.packing import pack, plain
+from rjacgh.report.annotation import Annotation
+from rjacgh.report.genes import gene_findings
+from rjacgh.report.lead import lead
+from rjacgh.report.packing import pack, plain, thousandths
 
 #: When probes are thinned, each segment still keeps this many, so short events stay in sight.
 _KEPT_PER_SEGMENT = 8
 #: What a segment takes of the room, in probes: those it keeps, and its row of the table.
 _SEGMENT_COST = _KEPT_PER_SEGMENT + 5
-_SEGMENT_COLUMNS = "^(chrom|start|end|n_probes|call|mean|mean_low|mean_high|copy_number|event)$"
-#: Numbers travel as thousandths, and this one stands for a missing value.
-_MISSING = -32_000
+_SEGMENT_COLUMNS = (
+    "^(chrom|start|end|n_probes|call|probability|mean|mean_low|mean_high|copies|event)$"
+)
+#: Waves keep no finer detail than this many thousandths, which halves their size.
+_WAVE_STEP = 4
 
 
-def packed_sample(fit: Fit, segments: pl.DataFrame, said: list[Finding], room: int) -> str:
-    """The findings, every segment, and the probes, thinned to take the room of ``room`` in all."""
-    signal, found, axis = fit.signal, as_shown(fit), GenomeAxis.of_signal(fit.signal)
-    x, segments = axis.probe_places(signal), axis.place(segments)
-    room = max(room - _SEGMENT_COST * segments.height, 0)
-    probability = pl.coalesce(pl.when(call=call).then(f"p_{call}") for call in CALLS)
-    kept = _thinned(np.searchsorted(x, segments["left"].to_numpy()), len(x), room)
+class Room(NamedTuple):
+    """A sample's share of the report."""
+
+    probes: int
+    genes: int
+
+
+def packed_sample(
+    fit: Fit, segments: pl.DataFrame, said: list[Finding], annotation: Annotation, room: Room
+) -> tuple[str, dict[str, str]]:
+    """The findings, genes, segments and probes; and its events in short, for a cohort's table."""
+    signal, axis = fit.signal, GenomeAxis.of_signal(fit.signal)
+    segments = axis.place(segments).with_columns(
+        probability=pl.coalesce(pl.when(call=call).then(f"p_{call}") for call in CALLS),
+        copies=segments.get_column("copy_number", default=pl.lit(None, pl.Int64)),
+    )
+    columns, genes = _probe_columns(fit, axis, segments, room.probes), None
+    if annotation.genes is not None:
+        genes = gene_findings(fit, annotation.genes, segments, room.genes)
+        columns |= _gene_columns(genes)
+    lines = lead(fit, segments, genes, annotation)
     document: dict[str, Any] = {
         "name": fit.sample,
         "findings": said,
-        "axis": axis_document(axis),
+        "lead": lines,
+        "axis": annotation.axis_document(axis, fit.settings.build),
         "baseline": fit.interpretation.baseline,
-        "limits": value_limits(signal.values, found.level, fit.interpretation.baseline),
-        "n_probes": len(x),
-        "missing": _MISSING,
-        "segments": plain(segments.select(_SEGMENT_COLUMNS, probability=probability)),
+        "limits": value_limits(signal.values, fit.marginals.level, fit.interpretation.baseline),
+        "n_probes": len(signal.values),
+        "all_genes": annotation.genes is None or annotation.genes.height <= room.genes,
+        "segments": plain(segments.select(_SEGMENT_COLUMNS)),
     }
+    events = {line.change: ", ".join(item.label for item in line.items) for line in lines[:2]}
+    return pack(document, columns), events
+
+
+def _probe_columns(
+    fit: Fit, axis: GenomeAxis, segments: pl.DataFrame, room: int
+) -> dict[str, NDArray[Any]]:
+    """Thinned, so that they take the room of ``room`` probes together with the segments."""
+    found, x = as_shown(fit), axis.probe_places(fit.signal)
+    room = max(room - _SEGMENT_COST * segments.height, 0)
+    kept = _thinned(np.searchsorted(x, segments["left"].to_numpy()), len(x), room)
     curves = {
-        "value": signal.values, "level": found.level, "gain": found.p_gain, "loss": found.p_loss,
-    }  # fmt: skip
-    columns = {
-        name: np.nan_to_num((1000 * curve[kept]).round().clip(_MISSING + 1, 1e9), nan=_MISSING)
-        for name, curve in curves.items()
+        "value": fit.signal.values,
+        "level": found.level,
+        "gain": found.p_gain,
+        "loss": found.p_loss,
     }
-    return pack(document, {"step": np.diff(x[kept], prepend=0), "call": found.call[kept]} | columns)
+    columns = {name: thousandths(curve[kept]) for name, curve in curves.items()}
+    if fit.draws.wave is not None:
+        columns["wave"] = thousandths(fit.draws.wave[kept] / _WAVE_STEP) * _WAVE_STEP
+    return columns | {"x": x[kept], "call": found.call[kept]}
 
 
-def axis_document(axis: GenomeAxis) -> dict[str, Any]:
-    return {"chroms": axis.chroms, "labels": axis.labels, "borders": axis.borders.tolist()}
+def _gene_columns(genes: pl.DataFrame) -> dict[str, NDArray[Any]]:
+    """In the order of the table."""
+    counts = genes.select("row", pl.col("finding").to_physical(), "n_probes")
+    numbers = genes.select("probability", "observed", "mean", "copies").cast(pl.Float64)
+    return {f"genes.{column.name}": column.to_numpy().astype(np.int64) for column in counts} | {
+        f"genes.{column.name}": thousandths(column.to_numpy()) for column in numbers
+    }
 
 
 def _thinned(firsts: NDArray[np.intp], n_probes: int, room: int) -> NDArray[np.intp] | slice:

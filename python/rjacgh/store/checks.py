@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh import _core
+from rjacgh.data.columns import LABEL_ROLES
 from rjacgh.data.probes import MAX_PROBES, chromosome_runs, distinct
 from rjacgh.models import Draws, Model
 from rjacgh.posterior import GAIN, Interpretation, Posterior
@@ -88,7 +89,9 @@ def _check_table(table: pl.DataFrame) -> None:
     types = list(table.schema.items())
     ensure(
         types[:5] == _FIRST_COLUMNS
-        and all(kind == (pl.String if name == "probe" else pl.Float64) for name, kind in types[5:]),
+        and all(
+            kind == (pl.String if name in LABEL_ROLES else pl.Float64) for name, kind in types[5:]
+        ),
         "its table has the wrong columns",
     )
     ensure(

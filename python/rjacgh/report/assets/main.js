@@ -3,6 +3,8 @@
 const QUALITY_COLUMNS = [
   { key: "sample", title: "Sample" },
   { key: "cautions", title: "Look at" },
+  { key: "gain", title: "Amplified" },
+  { key: "loss", title: "Deep deletion" },
   { key: "n_probes", title: "Probes", format: whole },
   { key: "fraction_altered", title: "Altered", format: percent },
   { key: "noise", title: "Noise", format: fixed(3) },
@@ -12,28 +14,28 @@ const QUALITY_COLUMNS = [
   { key: "rhat", title: "R-hat", format: fixed(2) },
 ];
 const RECURRENT_COLUMNS = [
-  PLACE_COLUMNS[0],
-  { key: "alteration", title: "Change", coloured: true },
+  { key: "place", title: "Place", sortKey: "left" },
+  { key: "alteration", title: "Change", colour: "alteration" },
   { key: "frequency", title: "Frequency", format: percent },
   { key: "q_value", title: "q-value", format: (q) => q.toPrecision(2) },
   { key: "kind", title: "Kind" },
-  ...PLACE_COLUMNS.slice(1),
+  { key: "known", title: "Cancer genes" },
+  { key: "others", title: "Others, from the peak" },
 ];
 
-function frequencyFigure(cohort, view) {
+function frequencyPanel(cohort, view) {
   const describe = (i) =>
     `${literal(view.placeOf(cohort.x[i]))}<br>gained in ${percent(cohort.gain[i] / 1000)}` +
     `<br>lost in ${percent(cohort.loss[i] / 1000)}`;
-  const yaxis = {
+  const axis = {
     range: [-1, 1],
-    fixedrange: true,
     tickvals: [-1, -0.5, 0, 0.5, 1],
     ticktext: ["Loss<br>100%", "50%", "0", "50%", "Gain<br>100%"],
   };
-  return { traces: view.mirrored(cohort, describe, "y"), axes: { yaxis } };
+  return { height: 220, traces: view.mirrored(cohort, describe), axis };
 }
 
-async function showCohort(cohort, chooseSample) {
+async function showCohort(cohort, annotation, chooseSample) {
   byId("cohort").hidden = false;
   showFindings(byId("cohort-findings"), cohort.findings);
   const quality = rowsOf(cohort.quality).map((row, index) => ({ ...row, index }));
@@ -47,27 +49,43 @@ async function showCohort(cohort, chooseSample) {
   byId("sample-heading").hidden = false;
   byId("recurrence").hidden = !cohort.recurrent;
   if (!cohort.recurrent) return;
-  const view = new GenomeView(byId("frequency"), 280);
-  showTable(byId("recurrent"), RECURRENT_COLUMNS, rowsOf(cohort.recurrent), ({ left, right }) =>
-    view.reveal(left, right, Math.max(right - left, 2e7)),
+  const views = viewsOf("frequency");
+  const weightiest = rowsOf(cohort.recurrent).sort(
+    (a, b) => (a.kind === "broad") - (b.kind === "broad") || a.q_value - b.q_value,
   );
-  await view.load(cohort.axis, () => frequencyFigure(cohort, view));
+  showTable(byId("recurrent"), RECURRENT_COLUMNS, weightiest, ({ left, right }) =>
+    views[0].reveal(left, right, Math.max(right - left, 2e7)),
+  );
+  const [place, known] = [placer(cohort.axis), annotation.genes.filter((gene) => gene.known)];
+  const marked = weightiest.flatMap((region) =>
+    known
+      .filter(({ name }) => region.known.split(", ").includes(name))
+      .map((gene) => ({ ...place(gene), change: region.alteration })),
+  );
+  const annotated = tracks(annotation, cohort.axis, marked);
+  const panels = (view) => [frequencyPanel(cohort, view), ...annotated(view)];
+  await loadViews(views, cohort.axis, panels);
 }
 
 async function main() {
   const samples = document.querySelectorAll("script.sample");
-  const view = new GenomeView(byId("genome"), 430);
+  const { genes, bands } = await unpack(document.querySelector("script.annotation"));
+  const annotation = { genes: genes ? rowsOf(genes) : [], bands: bands ? rowsOf(bands) : [] };
+  const views = viewsOf("genome");
   async function chooseSample(index) {
     byId("sample-choice").selectedIndex = index;
+    byId("sample").className = "";
     const sample = await unpack(samples[index]);
     // A later choice may have overtaken this one.
     if (samples.length === 1 || byId("sample-choice").selectedIndex === index) {
-      await showSample(sample, view);
+      await showSample(sample, annotation, views);
     }
   }
   const cohort = document.querySelector("script.cohort");
-  if (cohort) await showCohort(await unpack(cohort), chooseSample);
+  if (cohort) await showCohort(await unpack(cohort), annotation, chooseSample);
   await chooseSample(0);
+  // A cohort prints without a sample, until the reader chooses one.
+  if (cohort) byId("sample").className = "screen";
   document.body.dataset.ready = Math.round(performance.now());
 }
 

@@ -1,10 +1,12 @@
 // Findings and sortable tables. Users' text enters the page as text nodes only.
 
 const ROWS_AT_ONCE = 200;
+const PRINTED_ROWS = 20;
 const WHOLE = new Intl.NumberFormat("en");
 const byId = (id) => document.getElementById(id);
 const whole = (value) => WHOLE.format(Math.round(value));
 const fixed = (digits) => (value) => Number(value.toFixed(digits)).toFixed(digits); // No -0.
+const chance = (p) => (p > 0.99 ? "> 0.99" : p.toFixed(2)); // Draws never show certainty.
 const percent = (value) => `${(100 * value).toFixed(1)}%`;
 
 function element(tag, properties = {}, ...children) {
@@ -26,14 +28,15 @@ function showFindings(list, findings) {
 
 /**
  * Fill `box` with a table that sorts by any heading, and calls `choose(row)` on a click.
- * A column is {key, title, format (for numbers), sortKey, coloured}. Empty ones are left out.
+ * A column is {key, title, format (for numbers), sortKey, colour (the key of a class)}. Empty ones
+ * are left out.
  */
-function showTable(box, columns, rows, choose) {
+function showTable(box, columns, rows, choose, none = "None.") {
   box.className = "table";
-  if (!rows.length) return box.replaceChildren(element("p", {}, "None."));
-  columns = columns.filter(({ key }) => rows.some((row) => row[key] != null));
+  if (!rows.length) return box.replaceChildren(element("p", {}, none));
+  columns = columns.filter(({ key }) => rows.some((row) => (row[key] ?? "") !== ""));
   const body = element("tbody");
-  const more = element("button", { onclick: extend });
+  const more = element("button", { className: "screen", onclick: extend });
   const headings = columns.map((column) => {
     const button = element("button", {}, column.title);
     const heading = element("th", { className: column.format ? "number" : "" }, button);
@@ -41,9 +44,9 @@ function showTable(box, columns, rows, choose) {
     return heading;
   });
 
-  function cell(row, { key, format, coloured }) {
+  function cell(row, { key, format, colour }) {
     const value = row[key];
-    const className = format ? "number" : coloured ? value : "";
+    const className = format ? "number" : (row[colour] ?? "");
     return element("td", { className }, value == null ? "" : format ? format(value) : value);
   }
 
@@ -52,7 +55,8 @@ function showTable(box, columns, rows, choose) {
       const onclick = () => choose(row);
       const onkeydown = (event) => event.key === "Enter" && choose(row);
       const cells = columns.map((column) => cell(row, column));
-      body.append(element("tr", { tabIndex: 0, onclick, onkeydown }, ...cells));
+      const className = body.rows.length < PRINTED_ROWS ? "" : "screen";
+      body.append(element("tr", { className, tabIndex: 0, onclick, onkeydown }, ...cells));
     }
     more.textContent = `Show more (${whole(rows.length - body.rows.length)} left)`;
     more.hidden = body.rows.length === rows.length;
@@ -73,6 +77,8 @@ function showTable(box, columns, rows, choose) {
   }
 
   const head = element("thead", {}, element("tr", {}, ...headings));
-  box.replaceChildren(element("table", {}, head, body), more);
+  const cut = `The first ${PRINTED_ROWS} of ${whole(rows.length)} rows. The file has them all.`;
+  const note = element("p", { className: "paper hint" }, rows.length > PRINTED_ROWS ? cut : "");
+  box.replaceChildren(element("table", {}, head, body), more, note);
   extend();
 }

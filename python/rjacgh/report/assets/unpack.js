@@ -7,16 +7,13 @@ async function unpack(element) {
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   let at = bytes.indexOf(10) + 1;
   const data = JSON.parse(new TextDecoder().decode(bytes.subarray(0, at)));
-  for (const { name, length, least, width } of data.columns) {
+  for (const [name, length, least, width, rises] of data.columns) {
     const column = (data[name] = new Float64Array(length).fill(least));
     for (let plane = 0; plane < width; plane++, at += length) {
       const unit = 256 ** plane;
       for (let i = 0; i < length; i++) column[i] += unit * bytes[at + i];
     }
-  }
-  if (data.step) {
-    data.x = data.step;
-    for (let i = 1; i < data.x.length; i++) data.x[i] += data.x[i - 1];
+    if (rises) for (let i = 1; i < length; i++) column[i] += column[i - 1];
   }
   return data;
 }

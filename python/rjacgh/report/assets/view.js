@@ -1,6 +1,11 @@
 // A zoomable view along the genome. Each move draws only what is in sight, at the screen's detail.
 
 const MARGIN = { l: 58, r: 6, t: 26, b: 40 };
+const PANEL_GAP = 12;
+/** In pixels. It fits A4 and Letter, within the margins of report.css. */
+const PAPER_WIDTH = 690;
+/** Tall panels are this much lower on paper. */
+const PAPER_SCALE = 0.7;
 
 /** Text that Plotly, which reads some HTML tags, shows as it is. */
 const literal = (text) => text.replace(/[&<>]/g, (c) => `&#${c.charCodeAt(0)};`);
@@ -16,10 +21,27 @@ function countBelow(sorted, value) {
   return low;
 }
 
+/** The traces and vertical axes of panels that lie one above the other, and their height. */
+function stacked(panels, scale) {
+  const heights = panels.map(({ height }) => Math.max(height * scale, Math.min(height, 60)));
+  const height = heights.reduce((sum, each) => sum + each + PANEL_GAP, -PANEL_GAP);
+  const [traces, axes] = [[], {}];
+  let top = height;
+  panels.forEach((panel, i) => {
+    const number = i ? i + 1 : "";
+    const domain = [Math.max(top - heights[i], 0) / height, top / height];
+    const look = { fixedrange: true, zeroline: false, gridcolor: "#f0f0f0" };
+    axes[`yaxis${number}`] = { ...look, domain, ...panel.axis };
+    traces.push(...panel.traces.map((trace) => ({ ...trace, yaxis: `y${number}` })));
+    top -= heights[i] + PANEL_GAP;
+  });
+  return { traces, axes, height };
+}
+
 class GenomeView {
-  /** `figure(view)` gives the traces and the layout of the vertical axes for what is in sight. */
-  constructor(box, height) {
-    this.height = height;
+  /** It is as wide as its box, unless a `width` is given. */
+  constructor(box, width) {
+    this.width = width;
     this.choice = element("select", { ariaLabel: "Chromosome" });
     this.choice.onchange = () => this.showChromosome(this.choice.selectedIndex - 1);
     this.where = element("output");
@@ -33,16 +55,20 @@ class GenomeView {
       this.where,
     ];
     box.append(element("div", { className: "controls" }, ...controls), this.plot);
-    addEventListener("resize", () => this.axis && this.move(this.left, this.right));
+    const refit = () => this.axis && this.plot.clientWidth && this.move(this.left, this.right);
+    if (!width) addEventListener("resize", refit);
   }
 
-  /** Show other data, at the same place if that is on one chromosome that they have too. */
-  async load(axis, figure) {
+  /**
+   * Show other data, at the same place if that is on one chromosome that they have too.
+   * `panels(view)` gives what is in sight from top to bottom, each as {height, traces, axis}.
+   */
+  async load(axis, panels) {
     const before = this.axis && this.chromosome >= 0 ? this.chromosome : null;
     const now = before === null ? -1 : axis.chroms.indexOf(this.axis.chroms[before]);
     const shift = now < 0 ? 0 : axis.borders[now] - this.axis.borders[before];
     const isNew = !this.axis;
-    Object.assign(this, { axis, figure });
+    Object.assign(this, { axis, panels });
     const names = ["All chromosomes", ...axis.chroms];
     this.choice.replaceChildren(...names.map((name) => element("option", {}, name)));
     await (now < 0 ? this.showChromosome(-1) : this.move(this.left + shift, this.right + shift));
@@ -85,12 +111,12 @@ class GenomeView {
     const end = this.axis.borders.at(-1);
     this.left = Math.max(Math.min(left, end - 10), 0);
     this.right = Math.min(Math.max(right, this.left + 10), end);
-    this.pixels = Math.max(this.plot.clientWidth - MARGIN.l - MARGIN.r, 100);
+    this.pixels = Math.max((this.width ?? this.plot.clientWidth) - MARGIN.l - MARGIN.r, 100);
     const [first, last] = [this.chromosomeAt(this.left), this.chromosomeAt(this.right - 1)];
     this.chromosome = first === last ? first : -1;
     this.choice.selectedIndex = this.chromosome + 1;
     this.where.value = `${this.placeOf(this.left + 1)} to ${this.placeOf(this.right - 1)}`;
-    const { traces, axes } = this.figure(this);
+    const { traces, axes, height } = stacked(this.panels(this), this.width ? PAPER_SCALE : 1);
     const { borders } = this.axis;
     const narrow = (this.right - this.left) / 500;
     const isWide = (border, i) => border - borders[first + i] > narrow;
@@ -98,7 +124,7 @@ class GenomeView {
     const layout = {
       ...axes,
       width: this.pixels + MARGIN.l + MARGIN.r,
-      height: this.height,
+      height: height + MARGIN.t + MARGIN.b,
       margin: MARGIN,
       showlegend: false,
       hovermode: "closest",
@@ -181,7 +207,7 @@ class GenomeView {
   }
 
   /** Gains above the axis and losses below it, from columns in thousandths. */
-  mirrored(data, describe, yaxis) {
+  mirrored(data, describe) {
     return ["gain", "loss"].map((call) => {
       const trace = this.line(data.x, data[call], call === "gain" ? 1e-3 : -1e-3, describe);
       const line = { color: COLOURS[call], width: 1, shape: "hvh" };
@@ -193,7 +219,19 @@ class GenomeView {
         trace.text.splice(i, 1, trace.text[i - 1], trace.text[i + 1]);
         y.splice(i, 1, 0, 0);
       }
-      return { ...trace, y, yaxis, line, fill: "tozeroy", fillcolor: COLOURS[call] };
+      return { ...trace, y, line, fill: "tozeroy", fillcolor: COLOURS[call] };
     });
   }
+}
+
+/** A view for the screen, and one of the whole genome for paper. */
+function viewsOf(id) {
+  return [new GenomeView(byId(id)), new GenomeView(byId(`${id}-paper`), PAPER_WIDTH)];
+}
+
+/** The screen is painted before the view for paper is drawn. */
+async function loadViews([screen, paper], axis, panels) {
+  await screen.load(axis, panels);
+  await new Promise((resolve) => setTimeout(resolve));
+  await paper.load(axis, panels);
 }

@@ -1,0 +1,103 @@
+"""What a report says of each gene of one sample."""
+
+import numpy as np
+import polars as pl
+
+from rjacgh.data.intervals import chromosome_numbers, overlaps
+from rjacgh.fitting.result import Fit
+from rjacgh.plots.axis import GenomeAxis
+from rjacgh.report.cancer_genes import is_target
+
+#: Each finding with the way that it points, the weightiest first. A gene has the first that holds.
+FINDINGS = {
+    "amplified": "gain",
+    "deep deletion": "loss",
+    "partly amplified": "gain",
+    "partly deleted": "loss",
+    "gain": "gain",
+    "loss": "loss",
+    "partly gained": "gain",
+    "partly lost": "loss",
+    "high outlier": "gain",
+    "low outlier": "loss",
+    "undetermined": "undetermined",
+    "no data": "normal",
+    "normal": "normal",
+}
+#: The findings that an ``event`` makes of a whole gene, and of a part.
+EVENTS = {
+    "amplification": ("amplified", "partly amplified"),
+    "deep_deletion": ("deep deletion", "partly deleted"),
+}
+
+
+def event_loci(segments: pl.DataFrame) -> pl.DataFrame:
+    """Runs of placed segments that share an event, each with the figures of its most extreme."""
+    runs = segments.with_columns(run=pl.struct("chrom", "event").rle_id()).drop_nulls("event")
+    height = pl.when(call="gain").then("mean").otherwise(-pl.col("mean"))
+    figures = pl.exclude("start", "left", "end", "right", "n_probes").get(height.arg_max())
+    return runs.group_by("run", maintain_order=True).agg(
+        figures, pl.min("start", "left"), pl.max("end", "right"), pl.sum("n_probes")
+    )
+
+
+def gene_findings(fit: Fit, genes: pl.DataFrame, segments: pl.DataFrame, room: int) -> pl.DataFrame:
+    """`Fit.regions` with a ``finding`` and its ``probability``, the weightiest first.
+
+    Of over ``room`` genes, only those that are known or in an event are asked about. ``locus`` is
+    the row of `event_loci` that a gene overlaps, and ``target`` whether it is known for its change.
+    """
+    axis, loci = GenomeAxis.of_signal(fit.signal), event_loci(segments)
+    number = chromosome_numbers(genes["chrom"], axis.chroms, fit.settings.build)
+    low, high = axis.borders[number], axis.borders[number + 1]
+    left, right = (np.minimum(low + genes[side].to_numpy(), high) for side in ("start", "end"))
+    first, last = overlaps(loci["left"].to_numpy(), loci["right"].to_numpy(), left, right)
+    locus = pl.Series(first).set(pl.Series((first >= last) | (left == high)), None)
+    holder = np.searchsorted(segments["left"].to_numpy(), (left + right) // 2, "right") - 1
+    genes = genes.with_columns(locus=locus, near=loci["event"].gather(locus), holder=holder.clip(0))
+    genes = genes.filter(number >= 0)
+    if genes.height > room:
+        genes = genes.filter(pl.col("known") | pl.col("locus").is_not_null())
+    found = fit.regions(genes.select("name", "chrom", "start", "end"))
+    table = genes.hstack(found.select(pl.exclude(genes.columns)))
+    own = segments[table["holder"]]
+    cases = _cases()
+    first_case = pl.coalesce(pl.when(cases[name][0]).then(pl.lit(name)) for name in FINDINGS)
+    finding = pl.col("finding")
+    chance = pl.coalesce(pl.when(finding == name).then(p) for name, (_, p) in cases.items())
+    table = table.with_columns(finding=first_case.cast(pl.Enum(list(FINDINGS)))).with_columns(
+        probability=chance.round(3),
+        copies=pl.when(pl.col("call") == own["call"]).then(own["copies"]),
+        change=finding.replace_strict(FINDINGS),
+    )
+    name, change = pl.col("name"), pl.col("change")
+    target = pl.any_horizontal((change == c) & is_target(name, c) for c in ("gain", "loss"))
+    shift = (pl.col("mean") - fit.interpretation.baseline).abs()
+    return table.with_columns(target=target).sort(
+        ~pl.col("target"), "finding", -shift.round(1), "row", nulls_last=True
+    )
+
+
+def _cases() -> dict[str, tuple[pl.Expr, pl.Expr]]:
+    """For each finding, when it holds and its probability."""
+    col, none = pl.col, pl.lit(None, pl.Float64)
+    cases = {
+        "undetermined": (col("undetermined"), none),
+        "no data": (col("evidence") == "none", none),
+        "normal": (pl.lit(True), 1 - col("p_gain") - col("p_loss")),
+    }
+    for event, call, partly, outlier, sign in (
+        ("amplification", "gain", "partly gained", "high outlier", 1),
+        ("deep_deletion", "loss", "partly lost", "low outlier", -1),
+    ):
+        (whole, part), most, some = EVENTS[event], col(f"p_{call}"), col(f"p_any_{call}")
+        has_part = (some > 0.5) & (col("n_probes") > 0) & ~col("undetermined")
+        is_outlier = (col("evidence") == "outlier") & (col("outlier_sign") == sign)
+        cases |= {
+            whole: (col("event") == event, most),
+            part: (has_part & (col("near") == event), some),
+            call: (col("call") == call, most),
+            partly: (has_part, some),
+            outlier: (is_outlier, none),
+        }
+    return cases
