@@ -8,6 +8,7 @@ import polars as pl
 
 from rjacgh import _core
 from rjacgh._util.checks import whole
+from rjacgh._util.memory import release_freed
 from rjacgh._util.progress import progress_bar
 from rjacgh.data.probes import only_sample, to_probes
 from rjacgh.fitting.result import Fit
@@ -21,6 +22,8 @@ from rjacgh.references import sources
 from rjacgh.settings import Settings
 
 MAX_THREADS = 4096
+#: From this many probes, the memory that sampling has freed is worth the time to hand it back.
+_LARGE = 500_000
 
 
 def fit(
@@ -98,6 +101,8 @@ def fit_signal(
     """Sample and interpret. Gives no warning if the chains disagree."""
     model = model_of(signal, settings)
     draws = model.sample(threads, progress)
+    if len(signal.values) >= _LARGE:
+        release_freed()
     versions = {
         "rjacgh": _core.__version__,
         "numpy": np.__version__,

@@ -27,6 +27,7 @@ _AMID_VALUES = (
     Reason.SPLIT_BIN,
     Reason.POOLED,
 )
+_IS_MISSING = np.array([reason not in _AMID_VALUES for reason in Reason])
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -165,7 +166,7 @@ def _relative(weights: Floats) -> Floats:
 
 def _with_evidence(reasons: Codes, offsets: Ints) -> Mask:
     """False in a run without values that is long, is a whole chromosome, or has excluded rows."""
-    missing = ~np.isin(reasons, _AMID_VALUES)
+    missing = _IS_MISSING.take(reasons)
     edges = np.union1d(offsets, np.flatnonzero(missing[1:] != missing[:-1]) + 1)
     lengths, at_border = np.diff(edges), np.isin(edges, offsets)
     void = missing[edges[:-1]] & ((lengths > MAX_MISSING_RUN) | at_border[:-1] & at_border[1:])
