@@ -125,7 +125,8 @@ def sample_cases(n_probes: int) -> Iterator[Case]:
         "load": lambda _: rjacgh.load("one.rjacgh"),
         "report": partial(write_report, path="report.html"),
     }
-    uses |= {f"write {name}": methodcaller("write", f"as_{name}", format=name) for name in FORMATS}
+    formats = (name for name in FORMATS if name != "ascat")  # That one needs alleles.
+    uses |= {f"write {name}": methodcaller("write", f"as_{name}", format=name) for name in formats}
     for draw in (plots.profile, plots.models, plots.states, plots.staying, plots.traces):
         uses[f"plot {draw.__name__}"] = partial(drawn, draw)
     for name, use in uses.items():

@@ -1,22 +1,27 @@
 """CPU time of a default fit with its probes table, beside DNAcopy's in the same run.
 
-python benchmarks/speed.py [tumours spiked dense million threads command] [--seed N]
+python benchmarks/speed.py [tumours spiked dense million threads command around] [--seed N]
 """
 
 import argparse
+import contextlib
 import logging
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from unittest import mock
 
 import peers
 import polars as pl
 import sets
 
 import rjacgh
+from rjacgh import _core
+from rjacgh.cli import main
 
 _MEMORY = """
 import sys, polars, rjacgh
@@ -90,6 +95,43 @@ def command(seed: int) -> None:
     )
 
 
+def around(seed: int) -> None:
+    """What a fit costs outside its sampler, and `call` beside its fits: the least of three runs."""
+    inside, sample = [0.0], _core.sample_robust
+
+    def timed(job: object) -> object:
+        began = time.process_time()
+        draws = sample(job)
+        inside[0] += time.process_time() - began
+        return draws
+
+    def costs(action: Callable[[], object], count: int) -> Iterator[tuple[float, float]]:
+        """Milliseconds for each sample, outside the sampler and in all."""
+        for _ in range(3):
+            inside[0], began = 0.0, time.process_time()
+            with mock.patch.object(_core, "sample_robust", timed):
+                action()
+            whole = time.process_time() - began
+            yield 1000 * (whole - inside[0]) / count, 1000 * whole / count
+
+    def fits(label: str, table: pl.DataFrame) -> float:
+        each = table.select("sample", "chrom", "start", "log2").partition_by("sample")
+        runs = costs(lambda: [len(rjacgh.fit(s, threads=1).probes()) for s in each], len(each))
+        outside, whole = min(runs)
+        print(f"{label}, {table.height // len(each):,} probes: {outside:.2f} of {whole:.1f} ms")
+        return whole
+
+    fits("spiked", sets.spiked(seed, 2))
+    fits("Snijders", sets.snijders())
+    fitting = fits("simulated tumours", tumours := sets.tumours(seed, 60))
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for (name,), probes in tumours.group_by("sample"):
+            probes["chrom", "start", "log2"].write_csv(f"{name}.tsv", separator="\t")
+        words = ["call", *map(str, Path().glob("*.tsv")), "-q", "--threads", "1", "-o"]
+        outside, whole = min(costs(lambda: main([*words, tempfile.mkdtemp(dir=".")]), 60))
+    print(f"call on those: {outside:.1f} of {whole:.1f} ms, {whole / fitting:.2f} times the fits")
+
+
 def dense(_seed: int) -> None:
     for name in sets.DENSE:
         for sample in sets.real(name).partition_by("sample"):
@@ -103,6 +145,7 @@ PARTS = {
     "million": million,
     "threads": threads,
     "command": command,
+    "around": around,
 }
 
 if __name__ == "__main__":
