@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rjacgh._util.arrays import Indices, Ints
 from rjacgh.data.genome import chromosome_order, matching_keys
-from rjacgh.data.probes import chromosome_runs
+from rjacgh.data.probes import chromosome_runs, same_places
 from rjacgh.errors import InputError
 
 #: A *site* is a start shifted left by this many bits, plus the probe's rank among its ties.
@@ -100,7 +100,7 @@ class Grid:
         densest: dict[str, int] = {}
         before = None
         for probes, build in samples:
-            if before is not None and _same_probes(before, probes):
+            if before is not None and same_places(before, probes):
                 continue
             before = probes
             for key, found in chromosomes(probes, build).items():
@@ -141,7 +141,7 @@ class Grid:
     def bounds(self, probes: pl.DataFrame, build: str | None) -> Ints:
         """Two rows: for each of a sample's probes, its first locus and the one after its last."""
         for table, bounds in self._placed:
-            if _same_probes(table, probes):
+            if same_places(table, probes):
                 return bounds
         bounds = np.empty((2, probes.height), np.int64)
         for key, found in chromosomes(probes, build).items():
@@ -166,10 +166,6 @@ class Grid:
         first = np.concatenate(firsts)
         table = self.table(first, np.append(first[1:], len(self)))
         return table.select(pl.format("{}:{}-{}", "chrom", "start", "end").alias("name"), pl.all())
-
-
-def _same_probes(one: pl.DataFrame, other: pl.DataFrame) -> bool:
-    return all(one[name].equals(other[name]) for name in ("start", "end", "chrom"))
 
 
 def _union(old: tuple[Ints, Ints], new: tuple[Ints, Ints], most: int) -> tuple[Ints, Ints]:

@@ -211,6 +211,11 @@ def distinct(column: pl.Series) -> list[str]:
     return [label for label in dict.fromkeys(labels) if label is not None]
 
 
+def same_places(one: pl.DataFrame, other: pl.DataFrame) -> bool:
+    """Whether two tables have the same chromosome, start and end in each row."""
+    return all(one[name].equals(other[name]) for name in ("start", "end", "chrom"))
+
+
 def by_sample(probes: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
     """Each sample's rows, in their order. Samples that come in one piece are not copied."""
     if len(samples := distinct(probes["sample"])) == 1:

@@ -11,7 +11,7 @@ import polars as pl
 from rjacgh._util.arrays import Floats
 from rjacgh.data import cells, columns, depths
 from rjacgh.data.genome import matching_keys
-from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, are_counts, distinct, log2_of
+from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, are_counts, distinct, log2_of, same_places
 from rjacgh.data.sentinels import codes_in
 from rjacgh.errors import InputError, listed
 from rjacgh.readers.table import Table
@@ -176,11 +176,16 @@ def with_normal(tumours: pl.DataFrame, normal: pl.DataFrame) -> pl.DataFrame:
     def key(probes: pl.DataFrame) -> pl.Expr:
         return pl.col("chrom").replace(matching_keys(distinct(probes["chrom"]))).alias("key")
 
-    bins = ["key", "start", "end"]
-    reference = normal.select(key(normal), "start", "end", normal_count="count")
-    joined = tumours.with_columns(key(tumours)).join(
-        reference.unique(bins, keep="first"), on=bins, how="left", maintain_order="left"
-    )
+    if same_places(tumours, normal):
+        joined = tumours.with_columns(normal_count=normal["count"])
+    else:
+        bins = ["key", "start", "end"]
+        reference = normal.select(key(normal), "start", "end", normal_count="count")
+        joined = (
+            tumours.with_columns(key(tumours))
+            .join(reference.unique(bins, keep="first"), on=bins, how="left", maintain_order="left")
+            .drop("key")
+        )
     if 2 * joined["normal_count"].null_count() > joined.height:
         raise InputError("most of its bins are not in the normal. Count both in the same bins.")
-    return joined.drop("key")
+    return joined
