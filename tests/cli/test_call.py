@@ -98,7 +98,8 @@ def test_call_imports_no_extra():
 def test_the_demo_ends_with_a_report_and_can_be_repeated(capsys, tmp_path):
     pytest.importorskip("plotly")
     assert main(["demo"]) == main(["demo"]) == 0
-    assert "truth at 99." in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert all(part in said for part in ("simulated", "Purity 0.6", "ERBB2 (1", "truth at 99."))
     assert (tmp_path / "rjacgh-demo/report.html").stat().st_size > 100_000
 
 

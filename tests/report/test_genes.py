@@ -45,8 +45,9 @@ def test_it_leads_with_genes_and_arms_and_prints_on_two_pages(show, fit):
     assert lines["Amplified"].endswith("and 1 other gene")
     assert lines["Deep deletion"].startswith("pten (log2 -3.")
     assert lines["Deep deletion"].endswith("P > 0.99) RB1 (in part, P > 0.99) ")
-    assert (lines["Genes lost"], lines["Arms lost"]) == ("TP53 ", "3p ")
+    assert (lines["Genes lost"], lines["Arms lost"]) == ("TP53 (log2 -0.6) ", "3p ")
     assert lines["Arms gained"] == "None found"
+    assert page.find("#no-purity").is_displayed()
     assert page.column("genes", 1) == ["ERBB2", "pten", "RB1", "TP53", "GRB7", ODD]
     assert page.column("genes", 2)[:3] == ["1p11", "2p11", "2q21"]
     assert ODD in page.value("document.querySelector('#genome .plot').textContent")
@@ -76,7 +77,7 @@ def test_a_search_finds_a_normal_gene_and_zooms_to_it(show, fit):
 def test_given_genes_replace_the_inputs_and_may_lack_probes(show, fit):
     genes = {"BRCA2": "3:1001k-1002k", "ELSEWHERE": "9:1-500", "BEYOND": "1:50M-51M"}
     page = show(fit, genes=genes)
-    assert page.lines()["Genes lost"] == "BRCA2† "
+    assert page.lines()["Genes lost"] == "BRCA2† (log2 -0.6) "
     assert page.find("#unprobed").is_displayed()
     assert page.lines()["Amplified"].startswith("chr1:1.0-1.2 Mb (log2 +2.5")
     page.find("#search").send_keys("elsewhere\n")

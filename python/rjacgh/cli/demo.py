@@ -1,4 +1,4 @@
-"""Simulate a tumour, call it, compare the calls with the truth, and write a report.
+"""Call a simulated tumour with waves, alleles and genes, and write its report.
 
 example:
   rjacgh demo -o rjacgh-demo
@@ -6,17 +6,22 @@ example:
 
 import argparse
 import logging
+import re
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 import rjacgh
 from rjacgh._util import tsv
 from rjacgh._util.atomic import replacing
+from rjacgh.data.example import BUILD, PURITY, SAMPLE, example_tumour
 from rjacgh.errors import InputError, MissingExtraError
+from rjacgh.fitting.result import Fit
 
 log = logging.getLogger(__name__)
+
+#: How the demo's input starts, in this release and in 0.1.0.
+_OWN_INPUT = re.compile(rf"sample\tchrom\t.*\t(minor\n{SAMPLE}|copies\ntumour)\t".encode())
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,15 +32,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     out = Path(args.output).expanduser()
-    source, tumour = out / "tumour.tsv", rjacgh.simulate_tumour()
-    text = tsv.encode(tumour.with_columns(pl.col("log2").round(4)), header=True)
+    source, tumour = out / "tumour.tsv", example_tumour()
     _refuse_other_results(out, source)
     with replacing(source, force=True) as partial:
-        partial.write_bytes(text)
-    fit = rjacgh.fit_cohort(source, out=out, build="hg38")["tumour"]
-    truth = np.array(["loss", "normal", "gain"])[np.sign(tumour["copies"].to_numpy() - 2) + 1]
-    right = (fit.probes()["call"].to_numpy() == truth).mean()
-    print(f"{fit!r}\n\nThe calls match the simulated truth at {right:.1%} of the probes.")
+        partial.write_bytes(tsv.encode(tumour, header=True))
+    fit = rjacgh.fit_cohort(source, out=out, build=BUILD)[SAMPLE]
+    found = fit.probes()
+    right = ((found["major"] == tumour["major"]) & (found["minor"] == tumour["minor"])).to_numpy()
+    print(f"{fit!r}\n\n{_genes(fit)}\n")
+    print(f"These data are simulated, with waves and a purity of {PURITY}; only the genes' places")
+    print(f"({BUILD}) are real. Copies match the truth at {right.mean():.1%} of the probes.")
     print(f"Input:   {source}\nResults: {out}/ (probes.tsv, segments.tsv, summary.tsv, fits/)")
     try:
         print(f"Report:  {rjacgh.report.write_report(fit, out / 'report.html')}")
@@ -45,12 +51,20 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _genes(fit: Fit) -> str:
+    """The genes that are amplified, or have lost an allele or both."""
+    genes = fit.regions().filter(pl.col("event").is_not_null() | (pl.col("p_loh") > 0.5))
+    kind = pl.col("event").str.replace("_", " ").fill_null("LOH").alias("kind")
+    names = genes.group_by(kind).agg(pl.format("{} ({}+{})", "name", "major", "minor"))
+    lines = (f"  {kind}: {', '.join(each)}" for kind, each in names.sort("kind").iter_rows())
+    return "\n".join(["Genes, with the copies of each allele", *lines])
+
+
 def _refuse_other_results(out: Path, source: Path) -> None:
     """The demo replaces only its own files."""
-    header = b"sample\tchrom\tstart\tend\tlog2\tcopies\ntumour\t"
     if source.exists():
         with source.open("rb") as stream:
-            is_own = stream.read(len(header)) == header
+            is_own = bool(_OWN_INPUT.match(stream.read(1000)))
     else:
         is_own = not any((out / name).exists() for name in ("fits", "summary.tsv", "report.html"))
     if not is_own:

@@ -36,6 +36,13 @@ def short_name(chrom: pl.Expr) -> pl.Expr:
     return chrom.str.replace("(?i)^chr", "")
 
 
+def arms_of(bands: pl.DataFrame) -> pl.DataFrame:
+    """``arm chrom start end``, with names such as ``17q``."""
+    arm = short_name(pl.col("chrom")) + pl.col("band").str.extract("([pq])")
+    arms = bands.group_by(arm.alias("arm"), maintain_order=True)
+    return arms.agg(pl.first("chrom"), pl.min("start"), pl.max("end")).drop_nulls("arm")
+
+
 def band_names(intervals: pl.DataFrame, bands: pl.DataFrame) -> pl.Series:
     """Names such as ``17q12`` or ``9p21.3-p21.2``; null off the banded chromosomes."""
     names = distinct(bands["chrom"])

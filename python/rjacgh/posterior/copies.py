@@ -43,15 +43,33 @@ def events(
     ``probe`` is one in the middle of each stretch. The level must pass the limit, and stay half
     of the way there if it errs by ``margin``.
     """
-    shift, purity = level - fit.interpretation.diploid, fit.interpretation.purity
-    low, high = (
-        (DEEP_DELETION - _beyond_two(fit.settings.normal_ploidy), AMPLIFICATION)
-        if purity is None
-        else _limits(normal_copies(fit, probe), purity, _doubling(fit))
-    )
+    shift, (low, high) = level - fit.interpretation.diploid, _event_limits(fit, probe)
     deep = (call == LOSS) & (shift < low) & (shift + margin < low / 2)
     amplified = (call == GAIN) & (shift > high) & (shift - margin > high / 2)
     return _EVENTS[np.where(deep | amplified, call, NORMAL)]
+
+
+def event_chances(fit: Posterior, probe: Numbers, level: Floats, margin: Floats) -> list[Floats]:
+    """That the level is past the limit of a deep deletion, and past that of an amplification.
+
+    Its posterior is taken to be logistic, with 95% of it within ``margin``.
+    """
+    shift, (low, high) = level - fit.interpretation.diploid, _event_limits(fit, probe)
+    scale = np.maximum(margin, 1e-9) / np.log(0.975 / 0.025)
+    return [(1 + np.tanh(excess / scale / 2)) / 2 for excess in (low - shift, shift - high)]
+
+
+def counted_chances(fit: Posterior, probe: Numbers, regions: Regions) -> list[Floats]:
+    """`event_chances`, from the karyotypes of the draws."""
+    assert fit.interpretation.karyotypes
+    totals = np.add(*major_and_minor(fit.interpretation.karyotypes.states))
+    least, amplified = (
+        _least_amplified(normal_copies(fit, probe), _doubling(fit)),
+        np.zeros(len(probe)),
+    )
+    for copies in np.unique(least):
+        amplified = np.where(least == copies, regions.most(totals >= copies, True), amplified)
+    return [regions.most(totals == 0, True), amplified]
 
 
 def copy_numbers(
@@ -122,6 +140,12 @@ def _doubling(fit: Posterior) -> float:
 def _beyond_two(normal: Numbers | int) -> Floats:
     """How much lower one copy lies among this many than among two."""
     return np.asarray(np.log2(np.maximum(normal, 2) / 2))
+
+
+def _event_limits(fit: Posterior, probe: Numbers) -> tuple[Floats, Floats | float]:
+    if (purity := fit.interpretation.purity) is None:
+        return DEEP_DELETION - _beyond_two(fit.settings.normal_ploidy), AMPLIFICATION
+    return _limits(normal_copies(fit, probe), purity, _doubling(fit))
 
 
 def _limits(normal: Numbers, purity: float, doubling: float) -> tuple[Floats, Floats]:

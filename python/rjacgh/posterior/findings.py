@@ -78,7 +78,9 @@ def _tumour(summary: Mapping[str, Any], segments: pl.DataFrame) -> Iterator[Find
         text += (
             f" and ploidy {summary['ploidy']:.2f}, with probability {summary['p_solution']:.2f}. "
         )
-        text += f"That of a doubled genome is {summary['p_doubled']:.2f}."
+        doubled = summary["p_doubled"]
+        text += f"The genome is {'not ' * (doubled <= 0.5)}doubled, "
+        text += f"with probability {max(doubled, 1 - doubled):.2f}."
     if summary["baseline_ambiguous"]:
         text += " Other solutions give other calls: look at them, and choose one or give ploidy."
     yield Finding("Tumour", text, summary["baseline_ambiguous"])

@@ -9,12 +9,12 @@ from rjacgh import _core
 from rjacgh._util.arrays import Floats, Ints, Mask
 from rjacgh._util.frames import blanked, spread_over
 from rjacgh.data.genes import named_genes
-from rjacgh.data.intervals import band_names, chromosome_numbers, short_name
+from rjacgh.data.intervals import arms_of, band_names, chromosome_numbers
 from rjacgh.errors import InputError
 from rjacgh.posterior import NORMAL, Posterior, call_names, likeliest
-from rjacgh.posterior.alleles import region_columns
+from rjacgh.posterior.alleles import Regions, region_columns
 from rjacgh.posterior.bases import bases_before
-from rjacgh.posterior.copies import counted_events, events
+from rjacgh.posterior.copies import counted_chances, counted_events, event_chances, events
 from rjacgh.posterior.flags import as_cell, flags
 from rjacgh.posterior.locate import Located, locate
 from rjacgh.posterior.paths import least_step
@@ -43,8 +43,10 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
     middle, called = _middle(fit, located), np.where(no_call, NORMAL, call)
     if alleles := _alleles(fit, located, totals, 0.5):
         event = counted_events(fit, middle, alleles[0] + alleles[1], called)
+        chances = counted_chances(fit, middle, Regions(fit, *_probes(fit, located), totals, 0.5))
     else:
         event = events(fit, middle, found["mean"], margin, called)
+        chances = event_chances(fit, middle, found["mean"], margin)
     results = [
         _EVIDENCE.gather(pl.Series((counts == 0) + 2 * only_outliers)),
         blanked(call_names(call), no_call),
@@ -53,6 +55,8 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
         pl.Series("p_outlier", p_outlier),
         pl.Series("outlier_sign", np.where(p_outlier > 0.5, np.sign(residual), 0).astype(np.int8)),
         event,
+        pl.Series("p_deep_deletion", np.minimum(chances[0], found["p_loss"])),
+        pl.Series("p_amplification", np.minimum(chances[1], found["p_gain"])),
         *alleles,
     ]
     if cytobands is not None:
@@ -63,17 +67,12 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
 
 def arm_table(fit: Posterior, cytobands: Any, min_fraction: float) -> pl.DataFrame:
     """See `Fit.arms`."""
-    bands = read_cytobands(cytobands).with_columns(arm=pl.col("band").str.extract("([pq])"))
-    number = chromosome_numbers(bands["chrom"], fit.signal.chroms, fit.settings.build)
-    arms = (
-        bands.with_columns(number=number)
-        .filter(pl.col("number") >= 0, pl.col("arm").is_not_null())
-        .group_by("number", "arm")
-        .agg(short_name(pl.first("chrom")), pl.min("start"), pl.max("end"))
-        .sort("number", "start")
+    arms = arms_of(read_cytobands(cytobands))
+    number = chromosome_numbers(arms["chrom"], fit.signal.chroms, fit.settings.build)
+    arms = arms.with_columns(number=number).filter(number >= 0).sort("number", "start")
+    arms = arms.with_columns(chrom=pl.Series(fit.signal.chroms).gather(arms["number"])).drop(
+        "number"
     )
-    chrom = pl.Series(fit.signal.chroms).gather(arms["number"])
-    arms = arms.with_columns(arm=pl.col("chrom") + pl.col("arm"), chrom=chrom).drop("number")
     located = locate(fit, arms)
     counts = _count(located, ~np.isnan(fit.signal.values))
     totals = bases_before(fit.signal)
@@ -96,11 +95,14 @@ def summarise(fit: Posterior, located: Located, totals: Floats, least: float) ->
 
 
 def _alleles(fit: Posterior, located: Located, totals: Floats, least: float) -> list[pl.Series]:
+    return region_columns(fit, *_probes(fit, located), totals, least)
+
+
+def _probes(fit: Posterior, located: Located) -> tuple[Ints, Ints]:
     """An interval without probes has the answer of its two neighbours together."""
     low, high = (fit.signal.offsets[located.chromosome + side] for side in (0, 1))
     empty = located.first == located.last
-    first, last = np.maximum(located.first - empty, low), np.minimum(located.last + empty, high)
-    return region_columns(fit, first, last, totals, least)
+    return np.maximum(located.first - empty, low), np.minimum(located.last + empty, high)
 
 
 def _own_genes(fit: Posterior) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rjacgh import _core
-from rjacgh.data.genome import CENTROMERES, CHROMOSOME_LENGTHS, chromosome_key, is_human
+from rjacgh.data.genome import CENTROMERES, chromosome_key
 from rjacgh.posterior import Posterior
 from rjacgh.posterior.alleles import has_loh
 from rjacgh.posterior.bases import autosomal_bases
@@ -31,16 +31,9 @@ def scar_columns(fit: Posterior) -> dict[str, float | int | None]:
 
 
 def _autosomes(signal: Signal, build: str | None) -> list[tuple[int, ...]]:
-    """The probes and the centromere of each. Without a build, that of the nearest lengths."""
+    """The probes and the centromere of each, if the sample has all."""
     keys, offsets = [*map(chromosome_key, signal.chroms)], signal.offsets.tolist()
-    ends = dict(zip(keys, signal.end[signal.offsets[1:] - 1].tolist(), strict=True))
-    if not (CENTROMERES["hg19"].keys() <= ends.keys() and (build or is_human(ends))):
+    known = CENTROMERES.get(signal.nearest_build(build) or "", {})
+    if not known.keys() <= set(keys):
         return []
-    if ends["1"] < CENTROMERES["hg19"]["1"][0]:  # Positions in kb.
-        return []
-
-    def misfit(name: str) -> int:
-        return sum(max(ends[key] - CHROMOSOME_LENGTHS[name][key], 0) for key in CENTROMERES[name])
-
-    known = CENTROMERES[build or min(CENTROMERES, key=misfit)]
     return [(*offsets[i : i + 2], *known[key]) for i, key in enumerate(keys) if key in known]

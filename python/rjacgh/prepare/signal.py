@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rjacgh._util.arrays import Codes, Floats, Indices, Ints, Mask, Record, stored
+from rjacgh.data.genome import CHROMOSOME_LENGTHS, chromosome_key, is_human
 from rjacgh.data.probes import Runs
 from rjacgh.prepare.alleles.record import Alleles
 from rjacgh.prepare.chromosomes import identify
@@ -19,6 +20,8 @@ Notes = dict[str, Any]
 
 #: A longer run of probes without values is evidence of nothing, and gets no results.
 MAX_MISSING_RUN = 50
+#: In kb, no human position is as large.
+_IN_BASE_PAIRS = 1e6
 #: These values are set aside where their neighbours were measured, so they leave no such run.
 _AMID_VALUES = (
     Reason.NONE,
@@ -141,6 +144,19 @@ class Signal(Record):
         """The number of rows for each reason."""
         counts = (int(np.count_nonzero(self.reasons == reason.value)) for reason in Reason)
         return {r.name.lower(): count for r, count in zip(Reason, counts, strict=True) if r}
+
+    def nearest_build(self, stated: str | None) -> str | None:
+        """For a human genome in base pairs, the ``stated`` build or that of the nearest lengths."""
+        last = self.end[self.offsets[1:] - 1].tolist()
+        ends = dict(zip(map(chromosome_key, self.chroms), last, strict=True))
+        if max(last) < _IN_BASE_PAIRS or not (stated or is_human(ends)):
+            return None
+
+        def misfit(build: str) -> int:
+            lengths = CHROMOSOME_LENGTHS[build]
+            return sum(max(end - lengths.get(key, end), 0) for key, end in ends.items())
+
+        return stated or min(CHROMOSOME_LENGTHS, key=misfit)
 
     def chromosome_of(self, probes: NDArray[np.integer]) -> NDArray[np.intp]:
         """The index in ``chroms`` of each of these probes."""

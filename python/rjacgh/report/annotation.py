@@ -1,12 +1,13 @@
 """The genes and bands of a report. All its samples share them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from rjacgh.cohort import Cohort
-from rjacgh.data.intervals import band_names, chromosome_numbers, short_name
+from rjacgh.data.intervals import arms_of, band_names, chromosome_numbers, short_name
 from rjacgh.data.probes import distinct
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.readers.intervals import read_cytobands, read_intervals
@@ -32,10 +33,17 @@ class Annotation:
         table = table.with_columns(band=band, known=is_target(pl.col("name")))
         return cls(table.with_row_index("row"), bands)
 
+    @cached_property
+    def arms(self) -> pl.DataFrame | None:
+        return None if self.bands is None else arms_of(self.bands)
+
     def places(self, table: pl.DataFrame) -> pl.Series:
         """Each row's bands, or else its position in Mb."""
-        ends = ((pl.col(side) / 1e6).round(1) for side in ("start", "end"))
-        place = pl.format("{}:{}-{} Mb", "chrom", *ends)
+        start, end = ((pl.col(side) / 1e6).round(1) for side in ("start", "end"))
+        span = pl.concat_str(
+            start, pl.when(end > start).then(end), separator="-", ignore_nulls=True
+        )
+        place = pl.format("{}:{} Mb", "chrom", span)
         if self.bands is not None:
             place = pl.coalesce(band_names(table, self.bands), place)
         return table.select(place=place).to_series()

@@ -14,8 +14,9 @@ FINDINGS = {
     "deep deletion": "loss",
     "partly amplified": "gain",
     "partly deleted": "loss",
-    "gain": "gain",
     "loss": "loss",
+    "gain": "gain",
+    "LOH": "loss",
     "partly gained": "gain",
     "partly lost": "loss",
     "high outlier": "gain",
@@ -31,13 +32,24 @@ EVENTS = {
 }
 
 
+def usual_copies(fit: Fit) -> int | None:
+    """The rounded ploidy if alleles show it to be over two. Nearly all then counts as gained."""
+    found = fit.interpretation.solutions
+    ploidy = round(found.means["ploidy"][fit.settings.solution or 0]) if found else 2
+    return ploidy if ploidy > 2 else None
+
+
 def event_loci(segments: pl.DataFrame) -> pl.DataFrame:
     """Runs of placed segments that share an event, each with the figures of its most extreme."""
     runs = segments.with_columns(run=pl.struct("chrom", "event").rle_id()).drop_nulls("event")
     height = pl.when(call="gain").then("mean").otherwise(-pl.col("mean"))
     figures = pl.exclude("start", "left", "end", "right", "n_probes").get(height.arg_max())
     return runs.group_by("run", maintain_order=True).agg(
-        figures, pl.min("start", "left"), pl.max("end", "right"), pl.sum("n_probes")
+        figures,
+        pl.col("start", "end").get(height.arg_max()).name.prefix("peak_"),
+        pl.min("start", "left"),
+        pl.max("end", "right"),
+        pl.sum("n_probes"),
     )
 
 
@@ -60,18 +72,28 @@ def gene_findings(fit: Fit, genes: pl.DataFrame, segments: pl.DataFrame, room: i
         genes = genes.filter(pl.col("known") | pl.col("locus").is_not_null())
     found = fit.regions(genes.select("name", "chrom", "start", "end"))
     table = genes.hstack(found.select(pl.exclude(genes.columns)))
-    own = segments[table["holder"]]
+    if "minor" in table:
+        table = table.with_columns(
+            pl.col("p_loh").fill_null(0),
+            copies=pl.sum_horizontal("major", "minor", ignore_nulls=False),
+        )
+    else:
+        own = segments[table["holder"]]
+        copies = pl.when(pl.col("call") == own["call"]).then(own["copies"])
+        table = table.with_columns(p_loh=0.0, minor=pl.lit(None, pl.Int64), copies=copies)
     cases = _cases()
     first_case = pl.coalesce(pl.when(cases[name][0]).then(pl.lit(name)) for name in FINDINGS)
     finding = pl.col("finding")
     chance = pl.coalesce(pl.when(finding == name).then(p) for name, (_, p) in cases.items())
     table = table.with_columns(finding=first_case.cast(pl.Enum(list(FINDINGS)))).with_columns(
         probability=chance.round(3),
-        copies=pl.when(pl.col("call") == own["call"]).then(own["copies"]),
+        p_loh=pl.col("p_loh").round(3),
         change=finding.replace_strict(FINDINGS),
     )
     name, change = pl.col("name"), pl.col("change")
-    target = pl.any_horizontal((change == c) & is_target(name, c) for c in ("gain", "loss"))
+    is_gained = (change == "gain") & (pl.col("copies") > (usual_copies(fit) or 0)).fill_null(True)
+    is_lost = (change == "loss") | (pl.col("p_loh") > 0.5)
+    target = is_gained & is_target(name, "gain") | is_lost & is_target(name, "loss")
     shift = (pl.col("mean") - fit.interpretation.baseline).abs()
     return table.with_columns(target=target).sort(
         ~pl.col("target"), "finding", -shift.round(1), "row", nulls_last=True
@@ -84,6 +106,7 @@ def _cases() -> dict[str, tuple[pl.Expr, pl.Expr]]:
     cases = {
         "undetermined": (col("undetermined"), none),
         "no data": (col("evidence") == "none", none),
+        "LOH": (col("p_loh") > 0.5, col("p_loh")),
         "normal": (pl.lit(True), 1 - col("p_gain") - col("p_loss")),
     }
     for event, call, partly, outlier, sign in (
@@ -94,7 +117,7 @@ def _cases() -> dict[str, tuple[pl.Expr, pl.Expr]]:
         has_part = (some > 0.5) & (col("n_probes") > 0) & ~col("undetermined")
         is_outlier = (col("evidence") == "outlier") & (col("outlier_sign") == sign)
         cases |= {
-            whole: (col("event") == event, most),
+            whole: (col("event") == event, col(f"p_{event}")),
             part: (has_part & (col("near") == event), some),
             call: (col("call") == call, most),
             partly: (has_part, some),

@@ -5,15 +5,19 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from rjacgh.data.intervals import short_name
 from rjacgh.errors import counted
 from rjacgh.fitting.result import Fit
-from rjacgh.plots.axis import GenomeAxis
+from rjacgh.posterior.findings import Finding
 from rjacgh.report.annotation import Annotation
-from rjacgh.report.genes import EVENTS, event_loci
+from rjacgh.report.arms import judged_arms
+from rjacgh.report.cancer_genes import is_target
+from rjacgh.report.genes import EVENTS, event_loci, usual_copies
 
-#: A line has this many items with their figures, or this many bare names, and counts the rest.
-_MOST_ITEMS, _MOST_NAMES = 10, 24
+#: Besides the known genes, of which it leaves out none, a line names up to this many.
+_MOST_ITEMS = 6
+_MOST_RIVALS = 3
+#: With fewer of the arms judged than this, their lines say so. The acrocentric ones never are.
+_MOST_ARMS = 0.75
 #: Draws never show certainty, so a probability is given only as over this.
 _SURE = 0.99
 #: An event of no more probes than this may be a common variant or an artefact, so it says how many.
@@ -46,20 +50,43 @@ def lead(
     fit: Fit, segments: pl.DataFrame, genes: pl.DataFrame | None, annotation: Annotation
 ) -> list[Line]:
     """``genes`` are the sample's `gene_findings`."""
+    usual = usual_copies(fit)
     loci = event_loci(segments).with_row_index("locus")
-    loci = loci.with_columns(annotation.places(loci))
+    if loci.height:
+        peaks = fit.regions(loci.select("chrom", start="peak_start", end="peak_end"))
+        chance = peaks.select(pl.max_horizontal(f"p_{event}" for event in EVENTS)).to_series()
+        loci = loci.with_columns(annotation.places(loci), probability=chance)
     lines = [
         _events("Amplified", "gain", "amplification", loci, genes),
         _events("Deep deletion", "loss", "deep_deletion", loci, genes),
     ]
     if genes is not None:
         finding = pl.col("finding")
+        lost = genes.filter(finding.is_in(["loss", "partly lost"]), ~(pl.col("p_loh") > 0.5))
+        gained = genes.filter(finding.is_in(["gain", "partly gained"]))
+        if usual:
+            gained = gained.filter(pl.col("copies") > usual)
         lines += [
-            _genes("Genes gained", "gain", genes.filter(finding.is_in(["gain", "partly gained"]))),
-            _genes("Genes lost", "loss", genes.filter(finding.is_in(["loss", "partly lost"]))),
+            *[_loh(genes)] * bool(fit.interpretation.karyotypes),
+            _genes("Genes lost", "loss", lost),
+            _genes(_changed("Genes", "gain", usual), "gain", gained),
             _outliers(genes.filter("target", finding.is_in(["high outlier", "low outlier"]))),
         ]
-    return [line for line in (*lines, *_arms(fit, annotation)) if line.items or line.rest]
+    return [line for line in (*lines, *_arms(fit, annotation, usual)) if line.items or line.rest]
+
+
+def rivals(fit: Fit) -> list[Finding]:
+    """The other solutions of purity and ploidy, if the calls rest on one: at least the next."""
+    if not fit.interpretation.solutions:
+        return []
+    others = fit.solutions().filter(pl.col("solution") != (fit.settings.solution or 0))
+    count = min(max(int((others["probability"] >= 1 - _SURE).sum()), 1), _MOST_RIVALS)
+    texts = []
+    for row in others.head(count).iter_rows(named=True):
+        text = f"purity {row['purity']:.2f} and ploidy {row['ploidy']:.2f}, "
+        text = f"{text}{'not ' * (not row['doubled'])}doubled" if row["purity"] else "no tumour"
+        texts.append(f"{text} (solution {row['solution']}, {_chance(row['probability'])})")
+    return [Finding("Rivals", f"Or {'; or '.join(texts)}." if texts else "No other purity fits.")]
 
 
 def _events(
@@ -71,13 +98,12 @@ def _events(
     if genes is not None:
         genes = genes.filter(pl.col("finding").is_in(EVENTS[event]))
         # A gene between probes may have the event outside any segment that has.
-        shown = genes.filter("target") if loci.height else genes
-        rows = shown.head(_MOST_ITEMS).iter_rows(named=True)
+        shown = genes.filter("target") if loci.height else genes.head(_MOST_ITEMS)
+        rows = shown.iter_rows(named=True)
         items = [_gene(row, _size(row), _chance(row["probability"])) for row in rows]
         named, n_genes = set(shown["locus"]), genes.height - len(items)
     others = [row for row in loci.iter_rows(named=True) if row["locus"] not in named]
-    room = _MOST_ITEMS - len(items)
-    for row in others[:room]:
+    for row in others[:_MOST_ITEMS]:
         names = []
         if genes is not None:
             inside = genes.filter(locus=row["locus"]).sort(-pl.col("n_probes"), "row")
@@ -86,15 +112,17 @@ def _events(
         few = counted(row["n_probes"], "probe") * (row["n_probes"] <= _FEW_PROBES)
         figures = (row["place"] * bool(names), _size(row), few, _chance(row["probability"]))
         items.append(_item(", ".join(names) or row["place"], row, *figures))
-    counts = {"other gene": n_genes, "other place": len(others[room:])}
+    counts = {"other gene": n_genes, "other place": len(others[_MOST_ITEMS:])}
     rest = " and ".join(counted(count, what) for what, count in counts.items() if count)
     return Line(topic, change, items, f"and {rest}" if rest else "" if items else "None found")
 
 
 def _genes(topic: str, change: str, genes: pl.DataFrame) -> Line:
     """The known genes among these, or all if they are few."""
-    shown = (genes if genes.height <= _MOST_ITEMS else genes.filter("target")).head(_MOST_NAMES)
-    items = [_gene(row, "", _doubt(row["probability"])) for row in shown.iter_rows(named=True)]
+    shown = genes if genes.height <= _MOST_ITEMS else genes.filter("target")
+    items = [
+        _gene(row, _state(row), _doubt(row["probability"])) for row in shown.iter_rows(named=True)
+    ]
     count = genes.height - shown.height
     rest = f"and {counted(count, 'other')}" if items else f"{counted(count, 'gene')}; see the table"
     return Line(topic, change, items, rest if count else "")
@@ -109,23 +137,36 @@ def _outliers(genes: pl.DataFrame) -> Line:
     return Line("To confirm", "normal", items, rest)
 
 
-def _arms(fit: Fit, annotation: Annotation) -> Iterator[Line]:
-    """Without bands, whole chromosomes."""
-    bands, what = annotation.bands, "Arms"
-    if bands is None:
-        axis = GenomeAxis.of_signal(fit.signal)
-        ends = axis.borders[1:] - axis.borders[:-1]
-        bands = pl.DataFrame({"chrom": axis.chroms, "start": 1, "end": ends, "band": "q"})
-        what = "Chromosomes"
-    arms = fit.arms(bands)
-    if annotation.bands is None:
-        arms = arms.with_columns(arm=short_name(pl.col("chrom")))
-    for call, word in (("gain", "gained"), ("loss", "lost")):
-        items = [
-            _item(row["arm"], row, _doubt(row[f"p_{call}"]))
-            for row in arms.filter(call=call).iter_rows(named=True)
-        ]
-        yield Line(f"{what} {word}", call, items, "" if items else "None found")
+def _loh(genes: pl.DataFrame) -> Line:
+    """Those that have lost every copy are named as deleted."""
+    genes = genes.filter(pl.col("p_loh") > 0.5, pl.col("finding") != "deep deletion").sort("name")
+    is_known = is_target(pl.col("name"), "loss")
+    genes = genes.with_columns(target=is_known, probability="p_loh", finding=pl.lit("LOH"))
+    line = _genes("Genes with LOH", "loss", genes)
+    return line._replace(rest=line.rest or "None found" * (not line.items))
+
+
+def _arms(fit: Fit, annotation: Annotation, usual: int | None) -> Iterator[Line]:
+    arms = judged_arms(fit, annotation.arms, usual)
+    what, count = "Chromosomes" if arms.are_whole else "Arms", arms.table.height
+    few = f"; only {count} can be judged" * (count < _MOST_ARMS * arms.total)
+    # A whole chromosome is taken to end at its last probe, which is far from true of a small panel.
+    if not count or (few and arms.are_whole):
+        yield Line(what, "normal", [], "The probes cover too little of them to judge them whole.")
+        return
+    kinds = [("p_gain", _changed(what, "gain", usual)), ("p_loss", _changed(what, "loss", usual))]
+    kinds += [("p_loh", f"{what} with LOH")] * bool(fit.interpretation.karyotypes)
+    for chance, topic in kinds:
+        rows = arms.table.filter(pl.col(chance) > 0.5).iter_rows(named=True)
+        items = [_item(row["arm"], row, _doubt(row[chance])) for row in rows]
+        rest = few.removeprefix("; ") if items else f"None found{few}"
+        yield Line(topic, "gain" if chance == "p_gain" else "loss", items, rest)
+
+
+def _changed(what: str, change: str, usual: int | None) -> str:
+    if usual:
+        return f"{what} {'over' if change == 'gain' else 'under'} {usual} copies"
+    return f"{what} {'gained' if change == 'gain' else 'lost'}"
 
 
 def _gene(row: dict[str, Any], size: str, chance: str) -> Item:
@@ -135,6 +176,11 @@ def _gene(row: dict[str, Any], size: str, chance: str) -> Item:
 
 def _item(label: str, row: dict[str, Any], *figures: str) -> Item:
     return Item(label, ", ".join(filter(None, figures)), row["chrom"], row["start"], row["end"])
+
+
+def _state(row: dict[str, Any]) -> str:
+    minor = row["minor"]
+    return _size(row) if minor is None else f"{row['copies'] - minor}+{minor}"
 
 
 def _size(row: dict[str, Any]) -> str:
@@ -148,4 +194,6 @@ def _chance(probability: float) -> str:
 
 
 def _doubt(probability: float) -> str:
+    if probability < 1 - _SURE:
+        return f"P < {1 - _SURE:.2f}"
     return f"P = {probability:.2f}" * (probability <= _SURE)

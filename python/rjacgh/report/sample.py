@@ -13,7 +13,7 @@ from rjacgh.posterior.findings import Finding
 from rjacgh.posterior.interpretation import CALLS
 from rjacgh.report.annotation import Annotation
 from rjacgh.report.genes import gene_findings
-from rjacgh.report.lead import lead
+from rjacgh.report.lead import lead, rivals
 from rjacgh.report.packing import pack, plain, thousandths
 
 #: When probes are thinned, each segment still keeps this many, so short events stay in sight.
@@ -21,10 +21,13 @@ _KEPT_PER_SEGMENT = 8
 #: What a segment takes of the room, in probes: those it keeps, and its row of the table.
 _SEGMENT_COST = _KEPT_PER_SEGMENT + 5
 _SEGMENT_COLUMNS = (
-    "^(chrom|start|end|n_probes|call|probability|mean|mean_low|mean_high|copies|event)$"
+    "^(chrom|start|end|n_probes|call|probability|mean|mean_low|mean_high|copies|event|minor|p_loh"
+    "|cell_fraction)$"
 )
 #: Waves keep no finer detail than this many thousandths, which halves their size.
 _WAVE_STEP = 4
+#: Beside the room for probes, there is some for the sites of alleles.
+_PROBES_PER_SITE = 4
 
 
 class Room(NamedTuple):
@@ -44,6 +47,7 @@ def packed_sample(
         copies=segments.get_column("copy_number", default=pl.lit(None, pl.Int64)),
     )
     columns, genes = _probe_columns(fit, axis, segments, room.probes), None
+    columns |= _site_columns(fit, axis, room.probes // _PROBES_PER_SITE)
     if annotation.genes is not None:
         genes = gene_findings(fit, annotation.genes, segments, room.genes)
         columns |= _gene_columns(genes)
@@ -51,10 +55,12 @@ def packed_sample(
     document: dict[str, Any] = {
         "name": fit.sample,
         "findings": said,
+        "rivals": rivals(fit),
         "lead": lines,
         "axis": annotation.axis_document(axis, fit.settings.build),
         "baseline": fit.interpretation.baseline,
         "limits": value_limits(signal.values, fit.marginals.level, fit.interpretation.baseline),
+        "folded": signal.alleles and signal.alleles.folded,
         "n_probes": len(signal.values),
         "all_genes": annotation.genes is None or annotation.genes.height <= room.genes,
         "segments": plain(segments.select(_SEGMENT_COLUMNS)),
@@ -82,10 +88,22 @@ def _probe_columns(
     return columns | {"x": x[kept], "call": found.call[kept]}
 
 
+def _site_columns(fit: Fit, axis: GenomeAxis, room: int) -> dict[str, NDArray[Any]]:
+    """Up to ``room`` evenly spaced sites."""
+    if (sites := fit.signal.alleles) is None:
+        return {}
+    kept = slice(None, None, -(-len(sites.pos) // max(room, 1)))
+    number = fit.signal.chromosome_of(sites.probe[kept])
+    x = np.minimum(axis.borders[number] + sites.pos[kept], axis.borders[number + 1] - 1)
+    return {"sites.x": x, "sites.value": thousandths(sites.share[kept])}
+
+
 def _gene_columns(genes: pl.DataFrame) -> dict[str, NDArray[Any]]:
     """In the order of the table."""
     counts = genes.select("row", pl.col("finding").to_physical(), "n_probes")
-    numbers = genes.select("probability", "observed", "mean", "copies").cast(pl.Float64)
+    numbers = genes.select("probability", "observed", "mean", "copies", "minor", "p_loh").cast(
+        pl.Float64
+    )
     return {f"genes.{column.name}": column.to_numpy().astype(np.int64) for column in counts} | {
         f"genes.{column.name}": thousandths(column.to_numpy()) for column in numbers
     }

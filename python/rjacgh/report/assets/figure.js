@@ -1,8 +1,11 @@
-// One sample along the genome: probes, levels, waves and probabilities.
+// One sample along the genome: probes, levels, waves, alleles and probabilities.
 
 const CALLS = ["loss", "normal", "gain", "undetermined"];
 /** With more probes in sight than this, they are drawn as a density. */
 const MOST_MARKERS = 5000;
+/** More copies than this are drawn at the top of their panel. */
+const MOST_COPIES = 6;
+const ALLELE_COLOURS = { major: "#CC79A7", minor: "#009E73" };
 const WAVE_COLOUR = "#7b3294";
 
 function probeText(sample, view, i) {
@@ -72,35 +75,91 @@ function densities(sample, first, last, [low, high], view) {
   });
 }
 
+/** `points` has the columns x, value and call. */
+function dots(points, view, range, describe) {
+  const [first, last] = view.inSight(points.x);
+  return last - first > MOST_MARKERS
+    ? densities(points, first, last, range, view)
+    : markers(points, first, last, range, describe);
+}
+
+function sitePanel({ sites, folded }, view) {
+  sites.call ??= new Uint8Array(sites.x.length).fill(CALLS.indexOf("normal"));
+  const describe = (i) =>
+    `${literal(view.placeOf(sites.x[i]))}<br>Share ${(sites.value[i] / 1000).toFixed(2)}`;
+  const top = folded ? 0.5 : 1;
+  const range = [-0.03 * top, 1.03 * top];
+  const title = { text: folded ? "Lesser allele" : "Allele share" };
+  const axis = { range, title, tickvals: [0, top / 2, top] };
+  return { height: 110, traces: dots(sites, view, range, describe), axis };
+}
+
+/** A bar for each allele of each segment. */
+function copyPanel(segments, view) {
+  const seen = inView(segments, view).filter((row) => row.state);
+  const most = seen.reduce((most, row) => Math.max(most, row.copies - row.minor), 3);
+  const top = Math.min(most, MOST_COPIES);
+  const perPixel = (view.right - view.left) / view.pixels;
+  const bars = (allele, rows, width) => {
+    const copies = (row) => (allele === "minor" ? row.minor : row.copies - row.minor);
+    const y = (row) => Math.min(copies(row), top) + (allele === "minor" ? -0.025 : 0.025) * top;
+    return {
+      name: allele,
+      x: rows.flatMap(({ left, right }) => [left - perPixel / 2, right + perPixel / 2, null]),
+      y: rows.flatMap((row) => [y(row), y(row), null]),
+      text: rows.flatMap(({ state }) => [state, state, null]),
+      mode: "lines",
+      hoverinfo: "text",
+      line: { color: ALLELE_COLOURS[allele], width, simplify: false },
+    };
+  };
+  const [clonal, mixed] = [true, false].map((is) =>
+    seen.filter((r) => r.cell_fraction >= 1 === is),
+  );
+  const traces = ["major", "minor"].flatMap((allele) => [
+    bars(allele, clonal, 4),
+    bars(allele, mixed, 1.5),
+  ]);
+  const tickvals = Array.from({ length: top + 1 }, (_, copies) => copies);
+  const ticktext = tickvals.map((copies) => (copies === MOST_COPIES ? `${copies}+` : `${copies}`));
+  const axis = { range: [-0.1 * top, 1.1 * top], title: { text: "Copies" }, tickvals, ticktext };
+  return { height: 110, traces, axis };
+}
+
 function levelPanel(sample, view, describe) {
-  const [first, last] = view.inSight(sample.x);
-  const range = valueLimits(sample, first, last);
-  const traces =
-    last - first > MOST_MARKERS
-      ? densities(sample, first, last, range, view)
-      : markers(sample, first, last, range, describe);
+  const range = valueLimits(sample, ...view.inSight(sample.x));
+  const traces = dots(sample, view, range, describe);
   const baseline = { x: [view.left, view.right], y: [sample.baseline, sample.baseline] };
   const line = { color: "#444", width: 1, dash: "dot" };
   traces.push({ ...baseline, line, mode: "lines", hoverinfo: "skip" });
   if (sample.wave) {
     sample.waved ??= sample.level.map((level, i) => level + sample.wave[i]);
     const waved = view.line(sample.x, sample.waved, 1e-3, describe);
-    traces.push({ ...waved, name: "wave", line: { color: WAVE_COLOUR, width: 0.8 } });
+    traces.push({ ...waved, name: "wave", line: { color: WAVE_COLOUR, width: 1.2, shape: "hvh" } });
   }
   const level = view.line(sample.x, sample.level, 1e-3, describe);
   traces.push({ ...level, line: { color: "#000", width: 1.3, shape: "hvh" } });
-  return { height: 240, traces, axis: { range, title: { text: "Log2 ratio" } } };
+  return {
+    height: sample.sites ? 190 : 240,
+    traces,
+    axis: { range, title: { text: "Log2 ratio" } },
+  };
 }
 
-function samplePanels(sample, view) {
-  const describe = (i) => probeText(sample, view, i);
+function chancePanel(sample, view, describe) {
   const ticks = { tickvals: [-1, 0, 1], ticktext: ["P(loss) 1", "0", "P(gain) 1"] };
+  const axis = { range: [-1.08, 1.08], ...ticks };
+  return { height: 60, traces: view.mirrored(sample, describe), axis };
+}
+
+/** On paper, copies take the place of the probabilities. */
+function samplePanels(sample, segments, view) {
+  const describe = (i) => probeText(sample, view, i);
+  const hasCopies = segments.some((row) => row.state);
   return [
     levelPanel(sample, view, describe),
-    {
-      height: 60,
-      traces: view.mirrored(sample, describe),
-      axis: { range: [-1.08, 1.08], ...ticks },
-    },
-  ];
+    sample.sites && sitePanel(sample, view),
+    hasCopies && copyPanel(segments, view),
+    !(hasCopies && view.onPaper) && chancePanel(sample, view, describe),
+  ].filter(Boolean);
 }

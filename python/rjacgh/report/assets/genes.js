@@ -1,16 +1,26 @@
 // A sample's table of genes, and the search in it.
 
+const ALLELE_COLUMNS = [
+  { key: "state", title: "Alleles", sortKey: "minor" },
+  { key: "p_loh", title: "P(LOH)", format: chance },
+];
 const GENE_COLUMNS = [
   { key: "name", title: "Gene" },
   { key: "place", title: "Place", sortKey: "left" },
   { key: "finding", title: "Finding", sortKey: "rank", colour: "change" },
   { key: "probability", title: "Probability", format: chance },
   { key: "copies", title: "Copies", format: whole },
+  ...ALLELE_COLUMNS,
   { key: "observed", title: "Observed log2", format: fixed(2) },
   { key: "mean", title: "Fitted log2", format: fixed(2) },
   { key: "n_probes", title: "Probes", format: whole },
 ];
 const UNALTERED = ["normal", "no data", "undetermined", "not assessed"];
+
+/** What a gene or segment has in those columns, where its alleles are known. */
+function alleleCells({ copies, minor, p_loh }) {
+  return minor == null ? { p_loh: null } : { state: `${copies - minor}+${minor}`, p_loh };
+}
 
 /** Every gene of the report with what this sample says of it, the weightiest first. */
 function geneRows(sample, genes) {
@@ -20,16 +30,16 @@ function geneRows(sample, genes) {
     place: gene.band ?? `${gene.chrom}:${(gene.start / 1e6).toFixed(2)} Mb`,
     finding: sample.all_genes ? "no data" : "not assessed",
   }));
-  const assessed = Array.from(sample["genes.row"] ?? [], (gene, i) => {
+  const assessed = Array.from(sample.genes?.row ?? [], (gene, i) => {
     const row = rows[gene];
-    row.rank = sample["genes.finding"][i];
+    row.rank = sample.genes.finding[i];
     [row.finding, row.change] = FINDINGS[row.rank];
-    row.n_probes = sample["genes.n_probes"][i];
-    for (const key of ["probability", "observed", "mean", "copies"]) {
-      const value = sample[`genes.${key}`][i];
+    row.n_probes = sample.genes.n_probes[i];
+    for (const key of ["probability", "observed", "mean", "copies", "minor", "p_loh"]) {
+      const value = sample.genes[key][i];
       row[key] = value === MISSING ? null : value / 1000;
     }
-    return row;
+    return Object.assign(row, alleleCells(row));
   });
   return [...assessed, ...rows.filter((row) => row.rank === undefined)];
 }

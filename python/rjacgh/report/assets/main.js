@@ -3,6 +3,8 @@
 const QUALITY_COLUMNS = [
   { key: "sample", title: "Sample" },
   { key: "cautions", title: "Look at" },
+  { key: "purity", title: "Purity", format: fixed(2) },
+  { key: "ploidy", title: "Ploidy", format: fixed(1) },
   { key: "gain", title: "Amplified" },
   { key: "loss", title: "Deep deletion" },
   { key: "n_probes", title: "Probes", format: whole },

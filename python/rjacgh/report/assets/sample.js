@@ -1,9 +1,9 @@
 // One sample: what was found, its genome view, genes and segments.
 
-/** The findings that come before the genes. The others are checks. */
-const OPENING = ["Found", "Faint changes"];
+/** These findings come last, unless they are cautions. */
+const CHECKS = ["Baseline", "Sex", "Alleles", "Noise", "Convergence"];
 const PLACE_COLUMNS = [
-  { key: "chrom", title: "Chromosome", sortKey: "left" },
+  { key: "chrom", title: "Chr", sortKey: "left" },
   { key: "start", title: "Start", format: whole },
   { key: "end", title: "End", format: whole },
 ];
@@ -17,6 +17,8 @@ const SEGMENT_COLUMNS = [
   { key: "mean", title: "Log2 ratio", format: fixed(2) },
   { key: "interval", title: "95% interval", sortKey: "mean_low" },
   { key: "copies", title: "Copies", format: whole },
+  ...ALLELE_COLUMNS,
+  { key: "cell_fraction", title: "In cells", format: (share) => `${Math.round(100 * share)}%` },
   { key: "event", title: "Note" },
 ];
 
@@ -34,33 +36,40 @@ function leadLines(sample, reveal) {
   });
 }
 
-/** Whether the sample can be trusted: its cautions, or that it has none. */
+/** Whether the sample can be trusted, and if not, why. */
 function verdict(findings) {
   const cautions = findings.filter(([, , caution]) => caution);
-  return cautions.length
-    ? cautions
-    : [["Quality", "The sample passes every check; they are listed below."]];
+  const text = cautions.length
+    ? "In doubt. Confirm a finding by other means before you rely on it."
+    : "The sample passes every check; they are listed below.";
+  return [["Quality", text, cautions.length > 0], ...cautions];
 }
 
-function showSegments(sample, reveal) {
+function segmentRows(sample) {
   const place = placer(sample.axis);
-  const segments = rowsOf(sample.segments).map((row) => ({
+  return rowsOf(sample.segments).map((row) => ({
     ...place(row),
+    ...alleleCells(row),
     call: row.call ?? "undetermined",
     event: row.event?.replace("_", " "),
     megabases: (row.end - row.start + 1) / 1e6,
     interval: `${row.mean_low.toFixed(2)} to ${row.mean_high.toFixed(2)}`,
   }));
+}
+
+function showSegments(segments, reveal) {
   const withNormal = byId("with-normal");
   withNormal.onchange = () => {
-    const rows = segments.filter((row) => withNormal.checked || row.call !== "normal");
+    const rows = segments.filter(
+      (row) => withNormal.checked || row.call !== "normal" || row.p_loh > 0.5,
+    );
     showTable(byId("segments"), SEGMENT_COLUMNS, rows, reveal);
   };
   withNormal.onchange();
 }
 
 async function showSample(sample, annotation, views) {
-  const genes = geneRows(sample, annotation.genes);
+  const [genes, segments] = [geneRows(sample, annotation.genes), segmentRows(sample)];
   const named = new Set(
     sample.lead.flatMap(([, , items]) => items.flatMap(([label]) => label.split(", "))),
   );
@@ -76,18 +85,18 @@ async function showSample(sample, annotation, views) {
   }
   byId("sample").hidden = false;
   byId("sample-name").textContent = sample.name;
-  const [opening, checks] = [true, false].map((leads) =>
-    sample.findings.filter(([topic]) => OPENING.includes(topic) === leads),
-  );
-  showFindings(byId("lead"), [
-    ...verdict(sample.findings),
-    ...opening,
-    ...leadLines(sample, reveal),
-  ]);
+  const checks = sample.findings.filter(([topic]) => CHECKS.includes(topic));
+  const about = (wanted) => sample.findings.filter(([topic]) => topic === wanted);
+  const tumour = [...about("Tumour"), ...sample.rivals];
+  const rest = sample.findings.filter((each) => ![...checks, ...tumour].includes(each));
+  const lines = [...verdict(sample.findings), ...tumour, ...leadLines(sample, reveal), ...rest];
+  showFindings(byId("lead"), [...new Set(lines)]);
   showFindings(
     byId("findings"),
     checks.filter(([, , caution]) => !caution),
   );
+  byId("no-purity").hidden = segments.some((row) => row.copies != null);
+  byId("copies").hidden = !segments.some((row) => row.state);
   byId("undetermined").hidden = !sample.call.includes(CALLS.indexOf("undetermined"));
   byId("unprobed").hidden = !sample.lead.some(([, , items]) => items.some((item) => item.at(-1)));
   byId("wave").hidden = !sample.wave;
@@ -100,8 +109,8 @@ async function showSample(sample, annotation, views) {
   byId("no-genes").hidden = genes.length > 0;
   byId("some-genes").hidden = sample.all_genes;
   showGenes(genes, reveal);
-  showSegments(sample, reveal);
+  showSegments(segments, reveal);
   const annotated = tracks(annotation, sample.axis, marked);
-  const panels = (view) => [...samplePanels(sample, view), ...annotated(view)];
+  const panels = (view) => [...samplePanels(sample, segments, view), ...annotated(view)];
   await loadViews(views, sample.axis, panels);
 }

@@ -6,7 +6,8 @@ const WHOLE = new Intl.NumberFormat("en");
 const byId = (id) => document.getElementById(id);
 const whole = (value) => WHOLE.format(Math.round(value));
 const fixed = (digits) => (value) => Number(value.toFixed(digits)).toFixed(digits); // No -0.
-const chance = (p) => (p > 0.99 ? "> 0.99" : p.toFixed(2)); // Draws never show certainty.
+/** Draws never show certainty. */
+const chance = (p) => (p > 0.99 ? "> 0.99" : p < 0.01 ? "< 0.01" : p.toFixed(2));
 const percent = (value) => `${(100 * value).toFixed(1)}%`;
 
 function element(tag, properties = {}, ...children) {

@@ -1,4 +1,4 @@
-/** The document and columns that packing.py stored in a script element. */
+/** The document and columns that packing.py stored in a script element. A dot nests a name. */
 async function unpack(element) {
   const text = atob(element.textContent);
   const deflated = new Uint8Array(text.length);
@@ -8,7 +8,9 @@ async function unpack(element) {
   let at = bytes.indexOf(10) + 1;
   const data = JSON.parse(new TextDecoder().decode(bytes.subarray(0, at)));
   for (const [name, length, least, width, rises] of data.columns) {
-    const column = (data[name] = new Float64Array(length).fill(least));
+    const column = new Float64Array(length).fill(least);
+    const [key, table] = name.split(".").reverse();
+    (table ? (data[table] ??= {}) : data)[key] = column;
     for (let plane = 0; plane < width; plane++, at += length) {
       const unit = 256 ** plane;
       for (let i = 0; i < length; i++) column[i] += unit * bytes[at + i];

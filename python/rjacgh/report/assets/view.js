@@ -39,9 +39,8 @@ function stacked(panels, scale) {
 }
 
 class GenomeView {
-  /** It is as wide as its box, unless a `width` is given. */
-  constructor(box, width) {
-    this.width = width;
+  constructor(box, onPaper) {
+    this.onPaper = onPaper;
     this.choice = element("select", { ariaLabel: "Chromosome" });
     this.choice.onchange = () => this.showChromosome(this.choice.selectedIndex - 1);
     this.where = element("output");
@@ -56,7 +55,7 @@ class GenomeView {
     ];
     box.append(element("div", { className: "controls" }, ...controls), this.plot);
     const refit = () => this.axis && this.plot.clientWidth && this.move(this.left, this.right);
-    if (!width) addEventListener("resize", refit);
+    if (!onPaper) addEventListener("resize", refit);
   }
 
   /**
@@ -111,12 +110,13 @@ class GenomeView {
     const end = this.axis.borders.at(-1);
     this.left = Math.max(Math.min(left, end - 10), 0);
     this.right = Math.min(Math.max(right, this.left + 10), end);
-    this.pixels = Math.max((this.width ?? this.plot.clientWidth) - MARGIN.l - MARGIN.r, 100);
+    const width = this.onPaper ? PAPER_WIDTH : this.plot.clientWidth;
+    this.pixels = Math.max(width - MARGIN.l - MARGIN.r, 100);
     const [first, last] = [this.chromosomeAt(this.left), this.chromosomeAt(this.right - 1)];
     this.chromosome = first === last ? first : -1;
     this.choice.selectedIndex = this.chromosome + 1;
     this.where.value = `${this.placeOf(this.left + 1)} to ${this.placeOf(this.right - 1)}`;
-    const { traces, axes, height } = stacked(this.panels(this), this.width ? PAPER_SCALE : 1);
+    const { traces, axes, height } = stacked(this.panels(this), this.onPaper ? PAPER_SCALE : 1);
     const { borders } = this.axis;
     const narrow = (this.right - this.left) / 500;
     const isWide = (border, i) => border - borders[first + i] > narrow;
@@ -226,7 +226,7 @@ class GenomeView {
 
 /** A view for the screen, and one of the whole genome for paper. */
 function viewsOf(id) {
-  return [new GenomeView(byId(id)), new GenomeView(byId(`${id}-paper`), PAPER_WIDTH)];
+  return [new GenomeView(byId(id), false), new GenomeView(byId(`${id}-paper`), true)];
 }
 
 /** The screen is painted before the view for paper is drawn. */
