@@ -42,6 +42,7 @@ nav:
       - references.md
       - alleles.md
       - purity.md
+      - patients.md
       - biology.md
       - regions.md
       - cohorts.md

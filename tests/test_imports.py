@@ -8,8 +8,8 @@ SOURCE = Path(__file__).resolve().parents[1] / "python"
 #: Each may import those before it. "" is the package's own `__init__`.
 LAYERS = [
     "errors", "_util", "_core", "settings", "data", "readers", "prepare", "models", "posterior",
-    "store", "references", "writers", "fitting", "cohort", "batch", "hmm", "plots", "report",
-    "compat", "", "cli", "__main__",
+    "patient", "store", "references", "writers", "fitting", "cohort", "batch", "hmm", "plots",
+    "report", "compat", "", "cli", "__main__",
 ]  # fmt: skip
 FILES = {
     ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): path

@@ -15,8 +15,9 @@ from rjacgh.errors import (
 from rjacgh.settings import Priors, Settings
 
 if TYPE_CHECKING:
-    from rjacgh.batch import fit_cohort, load
+    from rjacgh.batch import fit_cohort, fit_patient, load
     from rjacgh.cohort import Cohort
+    from rjacgh.cohort.patient import Patient
     from rjacgh.data.simulate import simulate_tumour
     from rjacgh.fitting import fit
     from rjacgh.fitting.result import Fit
@@ -29,6 +30,7 @@ __all__ = [
     "Fit",
     "InputError",
     "MissingExtraError",
+    "Patient",
     "Priors",
     "Reference",
     "RjacghError",
@@ -38,6 +40,7 @@ __all__ = [
     "build_reference",
     "fit",
     "fit_cohort",
+    "fit_patient",
     "load",
     "read",
     "simulate_tumour",
@@ -45,6 +48,8 @@ __all__ = [
 _HOMES = {
     "read": "prepare.counts",
     "fit_cohort": "batch",
+    "fit_patient": "batch",
+    "Patient": "cohort.patient",
     "load": "batch",
     "Reference": "references",
     "build_reference": "references",

@@ -101,6 +101,9 @@ class Settings:
 
     Attributes
     ----------
+    patient
+        Whose the samples are. Those of one patient are fitted together. By default, the column
+        `patient` of the input tells, if there is one.
     sex
         `female` or `male`. By default it is inferred.
     reference_sex
@@ -162,6 +165,7 @@ class Settings:
         The sweeps of each chain to keep. By default, chains run until they agree.
     """
 
+    patient: str | None = _option("sample", object)
     sex: str | None = _option("sample", str, *SEXES)
     reference_sex: str | None = _option("sample", str, *SEXES, "mixed")
     sex_chromosomes: str | None = _option("sample", object)
@@ -204,6 +208,8 @@ class Settings:
             raise InputError(
                 "Settings takes exclude as a list like ['1:100-200']; fit reads files."
             )
+        if self.patient is not None:
+            object.__setattr__(self, "patient", str(self.patient).strip() or None)
         if self.sex_chromosomes is not None:
             object.__setattr__(self, "sex_chromosomes", _sex_chromosomes(self.sex_chromosomes))
         if self.sex_chromosomes == "none" and (self.sex or self.reference_sex):

@@ -40,8 +40,8 @@ def test_bad_samples_do_not_stop_the_others(inputs, tmp_path, monkeypatch):
     (inputs / "a.tsv").write_text("chrom\tpos\tlog2\n1\t5\t0.1\n1\t9\thigh\n")
     (inputs / "b.tsv").write_text("sample\tchrom\tpos\tlog2\nvoid\t1\t5\tNA\n")
     (inputs / "t.tsv").write_bytes((inputs / "s1.tsv").read_bytes())
-    fit = tasks._fit
-    monkeypatch.setattr(tasks, "_fit", lambda *a: 1 / 0 if a[1].name == "s2" else fit(*a))
+    real = tasks._prepare
+    monkeypatch.setattr(tasks, "_prepare", lambda *a: 1 / 0 if a[0].name == "s2" else real(*a))
     with pytest.warns(RjacghWarning, match="4 of the samples failed"):
         cohort = fit_cohort(inputs, out=tmp_path / "out")
     assert list(cohort) == ["s0", "s1", "s3", "s4", "s5"]

@@ -9,13 +9,15 @@ from typing import Any
 from rjacgh import references
 from rjacgh.batch.saved import load_fit, open_results
 from rjacgh.cohort import Cohort
+from rjacgh.cohort.patient import Patient
 from rjacgh.data.probes import as_frame, to_probes
 from rjacgh.errors import InputError, RjacghWarning
+from rjacgh.fitting import UNNAMED
 from rjacgh.posterior.flags import warn_of
 from rjacgh.prepare.exclude import read_settings
 from rjacgh.store.reference import recognises
 
-__all__ = ["fit_cohort", "load"]
+__all__ = ["fit_cohort", "fit_patient", "load"]
 
 _MOST_WARNINGS = 5
 
@@ -43,6 +45,7 @@ def fit_cohort(
 ) -> Cohort:
     """Fit many samples, a few at a time. Each gets the result that `fit` would give it.
 
+    Those of one ``patient`` are fitted together, as by `fit_patient`.
     A sample that cannot be fitted gives a warning, and is listed in `Cohort.failed`.
 
     Parameters
@@ -113,6 +116,29 @@ def fit_cohort(
         warnings.warn(text, RjacghWarning, stacklevel=2)
     warn_of(result.doubts)
     return Cohort(result.fits, result.failed) if folder is None else Cohort(*open_results(folder))
+
+
+def fit_patient(data: Any = (), *, patient: str | None = None, **options: Any) -> Patient:
+    """Fit the samples of one patient together: regions, a relapse, or plasma over time.
+
+    The clearest sample shows the others where to look, so a faint tumour is found and measured.
+    Each sample keeps its own purity and events, and gets an ordinary `Fit`. They may differ in
+    their probes, and need no alleles. One sample alone gets what `fit` would give it.
+
+    Parameters
+    ----------
+    patient
+        The patient's name. By default, the one that the data give, if any.
+    data, **options
+        As in `fit_cohort`.
+
+    Raises
+    ------
+    InputError
+        If the data name several patients.
+    """
+    cohort = fit_cohort(data, patient=patient or UNNAMED, **options)
+    return Patient(cohort, cohort.failed)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -12,9 +12,10 @@ import polars as pl
 
 from rjacgh.batch.alleles import AlleleFiles
 from rjacgh.batch.sheet import Row, Sheet, is_sheet, read_sheet
-from rjacgh.batch.tasks import Failed, Task
+from rjacgh.batch.tasks import Failed, Task, Together
 from rjacgh.data.probes import MAX_SAMPLES
 from rjacgh.errors import InputError, listed
+from rjacgh.fitting import UNNAMED
 from rjacgh.prepare import NO_SOURCES, Sources
 from rjacgh.readers.folders import expand
 from rjacgh.settings import Settings
@@ -103,6 +104,16 @@ class Plan:
             if self._is_wanted(str(task.name), parent.source)
         ]
 
+    def by_patient(self, samples: list[Task]) -> list[Together]:
+        """Samples that have been read, by patient. A second one of a name goes alone, and fails."""
+        groups: dict[object, list[Task]] = defaultdict(list)
+        seen = set()
+        for task in _of_one(samples) if self._settings.patient == UNNAMED else samples:
+            assert task.settings
+            groups[len(groups) if task.name in seen else task.settings.patient].append(task)
+            seen.add(task.name)
+        return [*map(Together, groups.values())]
+
     def missing(self) -> list[Failed]:
         """The samples that were asked for and never found. Warns where sheet and input differ."""
         rows, from_sheet = self._sheet.rows, self._sheet.has_files
@@ -127,7 +138,7 @@ class Plan:
         return [
             f"{name}={getattr(old, name)!r}, not {getattr(new, name)!r}"
             for name in old.sampling_differences(new)
-            if name not in free and name != "exclude"  # Like a change of input, that fits anew.
+            if name not in (*free, "exclude", "patient")  # Like a change of input, those fit anew.
         ]
 
     def _is_wanted(self, name: str, source: object) -> bool:
@@ -183,6 +194,20 @@ class Plan:
             return Task(source)
         options = self._read_options | {"normal": normal} if normal else self._read_options
         return Task(source, str(source), name, None, options)
+
+
+def _of_one(samples: list[Task]) -> Iterator[Task]:
+    """Each with the one patient that any of them names. A lone sample needs none."""
+    names = dict.fromkeys(task.settings.patient for task in samples if task.settings)
+    if len(named := [name for name in names if name != UNNAMED]) > 1:
+        raise InputError(
+            f"The data hold {len(named):,} patients ({listed(named)}). Choose one's samples, or "
+            "fit them all with rjacgh.fit_cohort."
+        )
+    name = (*named, UNNAMED if samples[1:] else None)[0]
+    for task in samples:
+        assert task.settings
+        yield dataclasses.replace(task, settings=dataclasses.replace(task.settings, patient=name))
 
 
 def _located(option: str, value: Any) -> Any:

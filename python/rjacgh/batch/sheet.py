@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _FILE = ("file", "path", "filename", "filepath")
 #: The settings that describe a sample. The others hold for a whole run.
 _SETTINGS = (
+    "patient",
     "sex",
     "reference_sex",
     "purity",
@@ -34,6 +35,7 @@ _MEANINGS = {
     **{columns.plain(name): name for name in _SETTINGS},
     **dict.fromkeys(_FILE, "file"),
     **dict.fromkeys(("tumorpurity", "tumourpurity", "cellularity"), "purity"),
+    **dict.fromkeys(columns.PATIENT, "patient"),
     "gender": "sex",
     "normalfile": "normal",
     **dict.fromkeys(("alleles", "allelesfile", "allelefile"), "alleles"),
@@ -141,7 +143,7 @@ def _is_given(key: str, value: Any) -> bool:
 
 def _value(option: str, cell: Any) -> Any:
     """A cell as `Settings` takes it. What makes no sense is left for that to refuse."""
-    if not isinstance(cell, str):
+    if option == "patient" or not isinstance(cell, str):
         return cell
     text = cell.strip().lower()
     if option.endswith("sex"):

@@ -3,33 +3,38 @@
 import heapq
 import logging
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from queue import Empty, SimpleQueue
 
 from rjacgh.batch.plan import Plan
-from rjacgh.batch.tasks import Failed, Fitted, Outcome, Task
+from rjacgh.batch.tasks import Failed, Fitted, Outcome, Task, Together, Waiting
 from rjacgh.batch.workers import Reply, Workers, stopped
 
 log = logging.getLogger(__name__)
 
 #: A task's place in the input: its file, and then its sample in that file.
 Key = tuple[int, ...]
+_Job = Task | Together
 _POLL = 0.1
 
 
 class Stream:
-    """Samples are started in order, so a file is opened only once those before it are under way."""
+    """Samples are started in order, so a file is opened only once those before it are under way.
+
+    Those of patients are read in their turn, and fitted once every input has been read.
+    """
 
     def __init__(self, plan: Plan, workers: Workers) -> None:
         self._plan, self._workers = plan, workers
-        self._waiting: list[tuple[Key, Task]] = []
-        self._running: dict[Future[Reply], tuple[Key, Task]] = {}
+        self._waiting: list[tuple[Key, _Job]] = []
+        self._running: dict[Future[Reply], tuple[Key, _Job]] = {}
         self._ended: SimpleQueue[Future[Reply]] = SimpleQueue()
-        self._outcomes: dict[Key, Fitted | Failed] = {}
+        self._outcomes: dict[Key, Fitted | Failed | Waiting | tuple[Fitted | Failed, ...]] = {}
+        self._patients: list[Task] = []
         self._children: dict[Key, list[Key]] = {}
         #: Dask blames a worker's death on every task that it had, so each of those is tried alone.
-        self._suspects: deque[tuple[Key, Task]] = deque()
+        self._suspects: deque[tuple[Key, _Job]] = deque()
         self._alone: Future[Reply] | None = None
         self._order = deque(self._add((), plan.tasks))
         #: The samples known so far; a file that is not yet read counts as one.
@@ -44,7 +49,7 @@ class Stream:
                     self._order.popleft()
                     self._order.extendleft(reversed(self._children.pop(key)))
                 elif key in self._outcomes:
-                    yield self._outcomes.pop(self._order.popleft())
+                    yield from self._release(self._outcomes.pop(self._order.popleft()))
                 else:
                     tick()
                     self._collect()
@@ -53,7 +58,18 @@ class Stream:
             for future in self._running:
                 future.cancel()
 
-    def _add(self, parent: Key, tasks: list[Task | Failed]) -> list[Key]:
+    def _release(
+        self, outcome: Fitted | Failed | Waiting | tuple[Fitted | Failed, ...]
+    ) -> tuple[Fitted | Failed, ...]:
+        if isinstance(outcome, Waiting):
+            self._patients.append(outcome.task)
+            outcome = ()
+        if self._patients and not self._order:
+            self._order.extend(self._add((-1,), self._plan.by_patient(self._patients)))
+            self._patients.clear()
+        return outcome if isinstance(outcome, tuple) else (outcome,)
+
+    def _add(self, parent: Key, tasks: Sequence[_Job | Failed]) -> list[Key]:
         keys = [(*parent, i) for i in range(len(tasks))]
         for key, task in zip(keys, tasks, strict=True):
             if isinstance(task, Failed):
@@ -73,7 +89,7 @@ class Stream:
         ):
             self._start(*heapq.heappop(self._waiting))
 
-    def _start(self, key: Key, task: Task) -> "Future[Reply]":
+    def _start(self, key: Key, task: _Job) -> "Future[Reply]":
         future = self._workers.submit(task)
         self._running[future] = key, task
         future.add_done_callback(self._ended.put)
@@ -93,13 +109,14 @@ class Stream:
             return
         outcome = _outcome(future, task)
         if isinstance(outcome, list):
+            assert isinstance(task, Task)
             self._children[key] = self._add(key, self._plan.settle(task, outcome))
             self.total += len(self._children[key]) - 1
         else:
             self._outcomes[key] = outcome
 
 
-def _outcome(future: "Future[Reply]", task: Task) -> Outcome:
+def _outcome(future: "Future[Reply]", task: _Job) -> Outcome:
     try:
         outcome, messages = future.result()
     except (BrokenExecutor, CancelledError) as error:

@@ -4,8 +4,9 @@ import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
@@ -15,9 +16,11 @@ from rjacgh.batch import names
 from rjacgh.batch.alleles import OwnAlleles
 from rjacgh.batch.saved import load_fit
 from rjacgh.data.alleles import NO_RATIOS
-from rjacgh.data.probes import by_sample, distinct
+from rjacgh.data.probes import by_sample, distinct, without_patient
 from rjacgh.errors import InputError, RjacghError
+from rjacgh.fitting import of_patient
 from rjacgh.fitting.result import Fit
+from rjacgh.patient import join
 from rjacgh.posterior.flags import doubts
 from rjacgh.prepare import NO_SOURCES, Signal, Sources, prepare
 from rjacgh.prepare.alleles.record import are_equal
@@ -54,6 +57,23 @@ class Task:
 
     def failed(self, reason: str) -> "Failed":
         return Failed(self.name or Path(self.origin).name, reason)
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A patient's sample that has been read. Any later input may hold another."""
+
+    task: Task
+
+
+@dataclass(frozen=True)
+class Together:
+    """All the samples of one patient, each with its name and settings."""
+
+    tasks: list[Task]
+
+    def failed(self, reason: str) -> tuple["Failed", ...]:
+        return tuple(task.failed(reason) for task in self.tasks)
 
 
 @dataclass(frozen=True)
@@ -97,36 +117,80 @@ class Fitted:
     how: str
 
 
-#: A list holds a task for each sample of the source.
-Outcome = Fitted | Failed | list[Task]
+#: A list holds a task for each sample of the source, and a tuple the outcomes of a patient's.
+Outcome = Fitted | Failed | Waiting | list[Task] | tuple[Fitted | Failed, ...]
+_Result = TypeVar("_Result")
+_Failure = TypeVar("_Failure")
+
+
+class _Prepared(NamedTuple):
+    signal: Signal
+    settings: Settings
+    origin: str
 
 
 def perform(
-    task: Task,
+    task: Task | Together,
     folders: Folders | None,
     sampler: Sampler,
     spill: bool,
     sources: Sources = NO_SOURCES,
 ) -> Outcome:
     """Do a task. Only what would stop every sample, such as a full disk, is raised."""
+    if isinstance(task, Together):
+        return _attempt(lambda: _fit_together(task, folders, sampler, sources), task.failed)
+    return _attempt(lambda: _open(task, folders, sampler, spill, sources), task.failed)
+
+
+def _attempt(work: Callable[[], _Result], failed: Callable[[str], _Failure]) -> _Result | _Failure:
     try:
-        probes = _read(task)
-        samples = distinct(probes["sample"])
-        if len(samples) > 1 or task.settings is None:
-            return [
-                Task(_spill(rows, folders) if folders and spill else rows, task.origin, name)
-                for name, rows in by_sample(probes)
-            ]
-        task = dataclasses.replace(task, name=samples[0])
-        return _fit(probes, task, folders, sampler, sources)
+        return work()
     except RjacghError as error:
-        return task.failed(str(error))
+        return failed(str(error))
     except MemoryError:
-        return task.failed("out of memory.")
+        return failed("out of memory.")
     except (OSError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # Rust's panics are not Exceptions.
-        return task.failed(f"{type(error).__name__}: {error}")
+        return failed(f"{type(error).__name__}: {error}")
+
+
+def _open(
+    task: Task, folders: Folders | None, sampler: Sampler, spill: bool, sources: Sources
+) -> Outcome:
+    probes = _read(task)
+    samples = distinct(probes["sample"])
+    if len(samples) > 1 or task.settings is None:
+        return [
+            Task(_spill(rows, folders) if folders and spill else rows, task.origin, name)
+            for name, rows in by_sample(probes)
+        ]
+    task = dataclasses.replace(task, name=samples[0])
+    return _attempt(partial(_take, task, probes, folders, sampler, sources), task.failed)
+
+
+def _take(
+    task: Task, probes: pl.DataFrame, folders: Folders | None, sampler: Sampler, sources: Sources
+) -> Fitted | Waiting:
+    """Fit one sample, unless it is a patient's."""
+    assert task.settings is not None
+    probes, settings = of_patient(probes, task.settings)
+    task = dataclasses.replace(task, settings=settings)
+    if settings.patient is None:
+        return _fit([_prepare(task, sources, probes)], folders, sampler)[0]
+    if isinstance(task.source, Path):
+        task = dataclasses.replace(task, source=_spill(probes, folders) if folders else probes)
+    return Waiting(task)
+
+
+def _fit_together(
+    patient: Together, folders: Folders | None, sampler: Sampler, sources: Sources
+) -> tuple[Fitted | Failed, ...]:
+    """A sample that cannot be used leaves the others to be fitted without it."""
+    prepared = [_attempt(partial(_prepare, task, sources), task.failed) for task in patient.tasks]
+    usable = [each for each in prepared if isinstance(each, _Prepared)]
+    fitted = iter(_fit(usable, folders, sampler))
+    return tuple(each if isinstance(each, Failed) else next(fitted) for each in prepared)
 
 
 def _read(task: Task) -> pl.DataFrame:
@@ -146,28 +210,42 @@ def _spill(probes: pl.DataFrame, folders: Folders) -> Spilled:
     return Spilled(path)
 
 
-def _fit(
-    probes: pl.DataFrame, task: Task, folders: Folders | None, sampler: Sampler, sources: Sources
-) -> Fitted:
+def _prepare(task: Task, sources: Sources, probes: pl.DataFrame | None = None) -> _Prepared:
     assert task.settings is not None
+    probes = without_patient(_read(task))[0] if probes is None else probes
     sites = task.alleles
     if isinstance(sites, tuple):
         found = read_sites(sites, task.read_options.get("encoding"))
         sites = found.of_sample(str(task.name), alone=True)
-    settings, signal, path = (
-        task.settings,
-        prepare(probes, task.settings, sites, sources=sources),
-        None,
+    signal = prepare(probes, task.settings, sites, sources=sources)
+    return _Prepared(signal, task.settings, task.origin)
+
+
+def _fit(samples: list[_Prepared], folders: Folders | None, sampler: Sampler) -> list[Fitted]:
+    """One sample, or those of one patient, which are all fitted again if any has changed."""
+    earlier = [_earlier_fit(*each[:2], folders.out) for each in samples] if folders else []
+    found, paths = [pair[1] for pair in earlier if pair], [pair and pair[0] for pair in earlier]
+    fellows = {each.signal.table["sample"][0] for each in samples}
+    intact = len(found) == len(samples) and all(
+        {*(fit.member.samples if fit.member else [fit.sample])} == fellows for fit in found
     )
-    if not folders or not (earlier := _earlier_fit(signal, settings, folders.out)):
-        how, fit = "fitted", sampler(signal, settings)
-    elif earlier[1].settings == settings:
-        how, (path, fit) = "unchanged", earlier
+    if intact and [fit.settings for fit in found] == [each.settings for each in samples]:
+        how, fits = "unchanged", found
+    elif intact and len(found) == 1:
+        calling = {name: getattr(samples[0].settings, name) for name in CALLING_OPTIONS}
+        how, fits = "relabelled", [found[0].relabel(**calling)]
     else:
-        calling = {name: getattr(settings, name) for name in CALLING_OPTIONS}
-        how, fit = "relabelled", earlier[1].relabel(**calling)
-    result = _write(fit, path, folders) if folders else fit
-    return Fitted(fit.sample, task.origin, result, doubts(fit), how)
+        how, fits = "fitted", join([sampler(*each[:2]) for each in samples])
+    return [
+        Fitted(
+            fit.sample,
+            each.origin,
+            _write(fit, paths[i] if how == "unchanged" else None, folders) if folders else fit,
+            doubts(fit),
+            how,
+        )
+        for i, (fit, each) in enumerate(zip(fits, samples, strict=True))
+    ]
 
 
 def _earlier_fit(signal: Signal, settings: Settings, out: Path) -> tuple[Path, Fit] | None:

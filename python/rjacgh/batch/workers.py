@@ -14,7 +14,7 @@ from typing import Any
 
 from rjacgh import _core
 from rjacgh._util.fork import has_threads
-from rjacgh.batch.tasks import Folders, Outcome, Sampler, Task, perform
+from rjacgh.batch.tasks import Folders, Outcome, Sampler, Task, Together, perform
 from rjacgh.errors import InputError, require
 from rjacgh.fitting import fit_signal
 from rjacgh.fitting.result import Fit
@@ -39,7 +39,7 @@ Reply = tuple[Outcome, list[tuple[int, str]]]
 
 @dataclass(frozen=True)
 class Workers:
-    submit: Callable[[Task], "Future[Reply]"]
+    submit: Callable[[Task | Together], "Future[Reply]"]
     #: How many tasks may be running, or waiting for an earlier one to end.
     window: int
     #: Called while the run waits.
@@ -99,7 +99,7 @@ def _threads(
 ) -> Iterator[Workers]:
     stop, pool = threading.Event(), ThreadPoolExecutor(count, "rjacgh")
 
-    def work(task: Task) -> Reply:
+    def work(task: Task | Together) -> Reply:
         return perform(task, folders, partial(sampler, stop), spill=False, sources=sources), []
 
     try:
@@ -164,10 +164,10 @@ class _Watch:
 
 
 def _send(
-    executor: Executor, work: Callable[..., Reply], sources: Sources, task: Task
+    executor: Executor, work: Callable[..., Reply], sources: Sources, task: Task | Together
 ) -> "Future[Reply]":
     """A table that is already here is split here, so that each sample travels once."""
-    if task.origin or task.name is not None:
+    if isinstance(task, Together) or task.origin or task.name is not None:
         return executor.submit(work, task, sources)
     future: Future[Reply] = Future()
     future.set_result((perform(replace(task, settings=None), None, fit_signal, spill=False), []))
@@ -178,7 +178,7 @@ def _perform_there(
     folders: Folders | None,
     threads: int | None,
     caller: tuple[bytes, str],
-    task: Task,
+    task: Task | Together,
     sources: Sources,
 ) -> Reply:
     process, version = caller

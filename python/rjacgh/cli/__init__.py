@@ -35,8 +35,8 @@ log = logging.getLogger("rjacgh")
 
 #: Each is a module here, with `add_arguments` and `run`. Only the one in use is imported.
 COMMANDS = (
-    "demo", "call", "reference", "report", "export", "regions", "recurrent", "frequency", "prec",
-    "subgroups", "associate", "expression", "matrix", "validate",
+    "demo", "call", "reference", "report", "export", "regions", "changes", "recurrent", "frequency",
+    "prec", "subgroups", "associate", "expression", "matrix", "validate",
 )  # fmt: skip
 
 

@@ -47,7 +47,7 @@ def add_options(add: Callable[..., object], names: Iterable[str]) -> None:
         elif kind is list:
             how = {"action": "append", "metavar": "BED"}
         elif kind is object:
-            how = {"metavar": "NAMES"}
+            how = {"metavar": "NAME" if name == "patient" else "NAMES"}
         shown = "" if default is None or kind in (bool, tuple, list) else f"Default: {default}."
         text = (_HELP.get(name, "") + shown).replace("`", "").replace("%", "%%")
         add(*flags, dest=name, default=None, help=text, **how)

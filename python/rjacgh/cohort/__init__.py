@@ -11,7 +11,7 @@ import polars as pl
 
 from rjacgh._util.checks import choice, real, seed_of, whole
 from rjacgh._util.fork import require_threads
-from rjacgh.cohort import matrix, prec, recurrent, subgroups
+from rjacgh.cohort import changes, matrix, prec, recurrent, subgroups
 from rjacgh.cohort.frequency import ALTERATIONS, frequency
 from rjacgh.cohort.subgroups import Subgroups
 from rjacgh.data.genes import named_genes
@@ -102,6 +102,44 @@ class Cohort(Described, Mapping[str, Fit]):
         intervals = None if intervals is None else read_intervals(intervals)
         return self._stacked(lambda fit: fit.regions(intervals, **options))
 
+    @cached_property
+    def patients(self) -> dict[str, list[str]]:
+        """The samples of each patient, in the cohort's order."""
+        found: dict[str, list[str]] = {}
+        for name, fit in self.items():
+            if fit.patient is not None:
+                found.setdefault(fit.patient, []).append(name)
+        return found
+
+    def differences(self, intervals: Any = None) -> pl.DataFrame:
+        """A row per gene or interval, and pair of a patient's samples: ``sample`` and ``other``.
+
+        ``p_differ`` is the probability that they differ in more than half of its probes: in their
+        major and minor copies if both have alleles, and otherwise in their calls. A sample without
+        a tumour counts as normal. ``intervals`` are as in `Fit.regions`; `select` picks samples.
+        """
+        from rjacgh.readers.intervals import read_intervals
+
+        intervals = self.named_genes if intervals is None else read_intervals(intervals)
+        tables = [t for _, fits in self._series() for t in changes.differences(fits, intervals)]
+        return pl.concat(tables, how="diagonal_relaxed")
+
+    def events(self) -> pl.DataFrame:
+        """A row per altered stretch of each patient's tumour, with the ``samples`` that have it.
+
+        Its ``status`` is "shared" by all samples that show the tumour, "private" to one, or
+        "partial". ``p_differ`` is the probability that they do not all agree in its middle. With
+        alleles, the ``change`` is from 1+1, or from 2+2 in a doubled genome.
+        """
+        tables = []
+        for name, fits in self._series():
+            own = (
+                sorted((fit for fit in fits if "other_person" not in fit.flags), key=_rank) or fits
+            )
+            shown = [fit for fit in own if not fit.member or fit.member.p_shown > 0.5]
+            tables.append(changes.events(shown or own[:1], name))
+        return pl.concat(tables, how="diagonal_relaxed")
+
     def relabel(self, **options: Any) -> "Cohort":
         """The same draws under another rule for calls; see `Fit.relabel`."""
         relabelled = Cohort(self, self._failed)
@@ -130,9 +168,10 @@ class Cohort(Described, Mapping[str, Fit]):
         """``chrom start end n_samples loss gain``: how often each probe is lost and gained.
 
         The frequencies are mean probabilities over the ``n_samples`` that have evidence there.
-        Where samples differ in their probes, each answers from its nearest one.
+        Where samples differ in their probes, each answers from its nearest one. A patient
+        counts once, by its clearest sample.
         """
-        return frequency(self._grid, self.values())
+        return frequency(self._grid, self._once().values())
 
     def prec_a(
         self, alteration: str, *, p: float = 0.5, weights: prec.Weights = None
@@ -167,6 +206,8 @@ class Cohort(Described, Mapping[str, Fit]):
     ) -> pl.DataFrame:
         """Minimal common regions that are gained or lost more than chance allows.
 
+        A patient counts once, by its clearest sample.
+
         Parameters
         ----------
         q
@@ -198,7 +239,7 @@ class Cohort(Described, Mapping[str, Fit]):
             shifts=whole("shifts", shifts, 100, 10**7),
             seed=seed_of(seed),
             grid=self._grid,
-            fits=self,
+            fits=self._once(),
         )
         return found if bands is None else found.with_columns(band_names(found, bands))
 
@@ -242,11 +283,13 @@ class Cohort(Described, Mapping[str, Fit]):
     ) -> pl.DataFrame:
         """Test each region (by default, 5,000 `bins`) against a phenotype, by permutation.
 
+        A patient counts once, by its clearest sample that has a value.
+
         Parameters
         ----------
         phenotypes, column
-            A file or frame with the samples' names and this column, or a mapping from name to
-            value. Samples on only one side are left out, and named in a warning.
+            A file or frame with the samples' or patients' names and this column, or a mapping from
+            name to value. Samples on only one side are left out, and named in a warning.
         value
             What is tested; see `matrix`.
         groups
@@ -263,7 +306,14 @@ class Cohort(Described, Mapping[str, Fit]):
 
         chosen, seed = self._regions(regions, _FINE_BINS), seed_of(seed)
         return associate(
-            self, phenotypes, column, regions=chosen, value=value, groups=groups, seed=seed
+            self,
+            self._survey[1],
+            phenotypes,
+            column,
+            regions=chosen,
+            value=value,
+            groups=groups,
+            seed=seed,
         )
 
     def cis(
@@ -295,11 +345,36 @@ class Cohort(Described, Mapping[str, Fit]):
     @property
     def _grid(self) -> Grid:
         require_threads()
-        return self._loci
+        return self._survey[0]
 
     @cached_property
-    def _loci(self) -> Grid:
-        return Grid.of((fit.table, fit.settings.build) for fit in of_one_build(self.values()))
+    def _survey(self) -> tuple[Grid, dict[str, list[str]]]:
+        """From one pass over the fits: the grid, and each patient's samples, the clearest first."""
+        ranks: dict[str, dict[str, int]] = {}
+
+        def noted(name: str, fit: Fit) -> tuple[pl.DataFrame, str | None]:
+            if fit.patient is not None and not (fit.member and fit.member.other_person):
+                ranks.setdefault(fit.patient, {})[name] = _rank(fit)
+            return fit.table, fit.settings.build
+
+        grid = Grid.of(map(noted, self, of_one_build(self.values())))
+        return grid, {patient: sorted(own, key=own.__getitem__) for patient, own in ranks.items()}
+
+    def _once(self) -> "Cohort":
+        """With one sample for each patient."""
+        repeats = {name for samples in self._survey[1].values() for name in samples[1:]}
+        return self.select(name for name in self if name not in repeats) if repeats else self
+
+    def _series(self) -> Iterator[tuple[str, list[Fit]]]:
+        """The fits of each patient that has several."""
+        require_threads()
+        if not (several := {name: own for name, own in self.patients.items() if len(own) > 1}):
+            raise InputError(
+                "No patient has two samples here. Fit them with a column 'patient', or with "
+                "fit_patient (--patient)."
+            )
+        for name, samples in several.items():
+            yield name, list(of_one_build(self[sample] for sample in samples))
 
     def _regions(self, regions: Any, bins: int = _BINS) -> pl.DataFrame:
         return matrix.keyed(self.bins(bins) if regions is None else regions)
@@ -309,6 +384,10 @@ class Cohort(Described, Mapping[str, Fit]):
         if not self:
             raise InputError("The cohort has no fits.")
         return pl.concat([*map(table, of_one_build(self.values()))], how="diagonal_relaxed")
+
+
+def _rank(fit: Fit) -> int:
+    return fit.member.samples.index(fit.sample) if fit.member else 0
 
 
 def _by_name(fits: Iterable[Fit]) -> dict[str, Fit]:

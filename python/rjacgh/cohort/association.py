@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rjacgh._util.frames import blanked
 from rjacgh.cohort.matrix import keyed, region_values
 from rjacgh.cohort.statistics import MIN_SAMPLES, Tests, correlate
 from rjacgh.data import cells, columns
@@ -28,6 +29,7 @@ _PLACE = ["name", "chrom", "start", "end"]
 
 def associate(
     fits: Mapping[str, Fit],
+    patients: Mapping[str, list[str]],
     phenotypes: Any,
     column: str | None,
     *,
@@ -36,13 +38,16 @@ def associate(
     groups: bool,
     seed: int,
 ) -> pl.DataFrame:
-    names, values = read_phenotype(phenotypes, column, list(fits))
-    values = values.gather(
-        pl.Series(match_samples(list(fits), names, "phenotypes"), dtype=pl.UInt32)
-    )
+    names, values = read_phenotype(phenotypes, column, [*fits, *patients])
+    listed_names = set(names)
+    owners = {name: patient for patient, samples in patients.items() for name in samples}
+    keys = [name if name in listed_names else owners.get(name, name) for name in fits]
+    values = values.gather(pl.Series(match_samples(keys, names, "phenotypes"), dtype=pl.UInt32))
+    given = dict(zip(fits, cells.labels(values), strict=True))
+    blank = [name for name, key in zip(fits, keys, strict=True) if key in listed_names]
+    values = blanked(values, np.isin(list(fits), _repeats(patients, given, values.name)))
     labels, traits = _traits(values, groups)
-    blank = pl.Series(list(fits)).filter(np.isnan(traits[0]))
-    _report(blank.filter(blank.is_in(names)).to_list(), f"samples with no {values.name!r}")
+    _report([name for name in blank if given[name] is None], f"samples with no {values.name!r}")
     copies = region_values(fits, regions, value, _DRAWS)
     index = np.arange(regions.height, dtype=np.uint32)
     spread = (traits - np.nanmean(traits, axis=1, keepdims=True)) / np.nanstd(traits)
@@ -56,6 +61,14 @@ def associate(
             pl.exclude("row", "n_samples"),
         )
     )
+
+
+def _repeats(patients: Mapping[str, list[str]], given: Mapping[str, Any], trait: str) -> list[str]:
+    """Each patient's samples but for the first that has a value. They are not independent."""
+    known = [[name for name in own if given[name] is not None] for own in patients.values()]
+    differing = [name for own in known for name in own[1:] if given[name] != given[own[0]]]
+    _report(differing, f"samples whose {trait!r} is not that of their patient's clearest one")
+    return [name for own in known for name in own[1:]]
 
 
 def cis(

@@ -28,6 +28,8 @@ NAMES = {
 }
 _NAMES = {role: names.split() for role, names in NAMES.items()}
 LABEL_ROLES = ("sample", "chrom", "probe", "gene")
+#: The names of the column that says whose each sample is.
+PATIENT = ("patient", "patientid", "patientname")
 UNITS = {"bp": 1, "kb": 1_000, "mb": 1_000_000}
 _UNIT = re.compile(r"(?:(bp|kb|mb)(?=...))?(.*?)(?:(?:in)?(bp|kb|mb)p?)?")
 #: A position's name with more words around it, as in ``Chromosomal.Position`` or ``start_hg19``.

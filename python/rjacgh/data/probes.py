@@ -54,7 +54,7 @@ def to_probes(
     The arguments are those of `rjacgh.fit`. A frame may be long or wide, and an array may be probes
     × samples; ``sample`` may also name a column, each row, or each column of an array.
 
-    The table has ``sample chrom start end log2``, then any of ``probe weight gc``, of
+    The table has ``sample chrom start end log2``, then any of ``probe patient weight gc``, of
     `depths.descriptions` and the covariates, then any `alleles.COLUMNS`, in input order. Values in
     a column named for counts are in ``count``, in place of ``log2``. NaN, +inf and codes like -999
     become null, and -inf `EMPTY_BIN`. Rows without a place are dropped, with a logged warning.
@@ -148,6 +148,9 @@ def assemble(
     chrom, spellings = _relabelled(chrom, _chromosome_name)
     place = [chrom.alias("chrom"), *_span(table, roles)]
     extras = [cells.text(table[roles[r]]).alias(r) for r in ("probe", "gene") if r in roles]
+    used = {*roles.values(), *values.values(), *covariates}
+    owners = (c for c in table if columns.plain(c.name) in columns.PATIENT and c.name not in used)
+    extras += [cells.text(column).alias("patient") for column in owners][:1]
     numeric = {role: roles[role] for role in ("weight", "gc") if role in roles}
     numeric |= depths.descriptions(table, {*roles.values(), *values.values()})
     for covariate in covariates:
@@ -248,6 +251,19 @@ def only_sample(probes: pl.DataFrame, advice: str = "") -> str:
             f"sample={advice}."
         )
     return names[0]
+
+
+def without_patient(probes: pl.DataFrame) -> tuple[pl.DataFrame, str | None]:
+    """One sample's table less its column ``patient``, and the name that this has."""
+    if "patient" not in probes or probes["patient"].dtype != pl.String:
+        return probes, None
+    names = dict.fromkeys(name.strip() for name in distinct(probes["patient"]))
+    if len(found := [name for name in names if name.lower() not in cells.MISSING]) > 1:
+        raise InputError(
+            f"Sample {probes['sample'][0]!r} has rows of the patients {listed(found)}. Give each "
+            "sample a name that no other patient's has."
+        )
+    return pl.DataFrame([c for c in probes if c.name != "patient"]), next(iter(found), None)
 
 
 def _labels_rows(table: pl.DataFrame, name: str) -> bool:

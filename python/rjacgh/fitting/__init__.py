@@ -1,6 +1,7 @@
 """`fit`: from one sample's log2 ratios to its posterior."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from rjacgh import _core
 from rjacgh._util.checks import whole
 from rjacgh._util.memory import release_freed
 from rjacgh._util.progress import progress_bar
-from rjacgh.data.probes import only_sample, to_probes
+from rjacgh.data.probes import only_sample, to_probes, without_patient
 from rjacgh.fitting.result import Fit
 from rjacgh.models import Progress, model_of
 from rjacgh.posterior.flags import doubts, warn_of
@@ -22,6 +23,8 @@ from rjacgh.references import sources
 from rjacgh.settings import Settings
 
 MAX_THREADS = 4096
+#: As a setting, this makes all samples one patient's, and leaves the name to the data.
+UNNAMED = "unnamed"
 #: From this many probes, the memory that sampling has freed is worth the time to hand it back.
 _LARGE = 500_000
 
@@ -81,6 +84,7 @@ def fit(
         covariates=covariates, with_alleles=alleles is None,
     )  # fmt: skip
     name = only_sample(probes, ", or fit them all with rjacgh.fit_cohort")
+    probes, settings = of_patient(probes, settings)
     sites = None
     if alleles is not None and alleles is not False:
         sites = read_sites(alleles).of_sample(name, alone=True)
@@ -89,6 +93,13 @@ def fit(
         result = fit_signal(signal, settings, checked_threads(threads), report)
     warn_of({name: doubts(result)})
     return result
+
+
+def of_patient(probes: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, Settings]:
+    """Moves the patient from one sample's table to its settings, unless those have one."""
+    probes, name = without_patient(probes)
+    is_open = settings.patient in (None, UNNAMED)
+    return probes, replace(settings, patient=name) if name and is_open else settings
 
 
 def checked_threads(threads: int | None) -> int | None:

@@ -10,12 +10,11 @@ import polars as pl
 from rjacgh._util.checks import real
 from rjacgh._util.fork import require_threads
 from rjacgh.errors import InputError
-from rjacgh.models import model_of
+from rjacgh.patient.relabel import reinterpret
 from rjacgh.posterior import Posterior, calls, diagnostics, states
 from rjacgh.posterior.breakpoints import breakpoint_table
 from rjacgh.posterior.findings import Described, Finding, findings
 from rjacgh.posterior.flags import flags
-from rjacgh.posterior.interpretation import interpret
 from rjacgh.posterior.probes import probe_table
 from rjacgh.posterior.segments import segment_table
 from rjacgh.posterior.summary import summary_row
@@ -34,7 +33,8 @@ class Fit(Posterior, Described):
     def flags(self) -> list[str]:
         """The reasons to doubt all its calls, if any.
 
-        They are ``poor_quality``, ``ambiguous_baseline``, ``not_converged`` and ``contaminated``.
+        They are ``poor_quality``, ``ambiguous_baseline``, ``not_converged``, ``contaminated`` and
+        ``other_person``.
         """
         return list(flags(self))
 
@@ -169,7 +169,7 @@ class Fit(Posterior, Described):
         settings = Settings.of(vars(self.settings) | options)
         if settings == self.settings:
             return self
-        interpretation = interpret(model_of(self.signal, settings), self.draws)
+        interpretation = reinterpret(self, settings)
         return dataclasses.replace(self, settings=settings, interpretation=interpretation)
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:

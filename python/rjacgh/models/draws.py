@@ -79,6 +79,11 @@ class Draws(Record):
             return self.run_states
         return np.arange(len(self.levels), len(self.levels) + len(self.run_levels), dtype=np.uint32)
 
+    @property
+    def run_starts(self) -> Indices:
+        """The first probe of each run."""
+        return np.asarray(np.roll(self.run_ends, 1) % self.run_ends[-1])
+
     @cached_property
     def row_levels(self) -> Floats:
         return self.levels if self.run_levels is None else np.append(self.levels, self.run_levels)

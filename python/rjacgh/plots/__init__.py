@@ -7,6 +7,7 @@ from rjacgh.plots.alleles import solutions
 from rjacgh.plots.cohort import frequency, recurrent
 from rjacgh.plots.maps import heatmap, sharing
 from rjacgh.plots.model import models, states, staying, traces
+from rjacgh.plots.patients import patient
 from rjacgh.plots.reference import removed
 from rjacgh.plots.sample import profile
 
@@ -14,6 +15,7 @@ __all__ = [
     "frequency",
     "heatmap",
     "models",
+    "patient",
     "profile",
     "recurrent",
     "removed",

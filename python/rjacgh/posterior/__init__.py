@@ -19,6 +19,7 @@ from rjacgh.posterior.interpretation import (
     likeliest,
 )
 from rjacgh.posterior.lattice import Solutions, applies, solve
+from rjacgh.posterior.member import Member
 from rjacgh.prepare import Signal
 from rjacgh.settings import Settings
 
@@ -46,11 +47,18 @@ class Posterior(Record):
     interpretation: Interpretation
     #: The software that made the draws.
     versions: dict[str, str]
+    #: None unless it was fitted together with other samples of its patient.
+    member: Member | None = None
 
     @property
     def sample(self) -> str:
         """The sample's name."""
         return str(self.table["sample"][0])
+
+    @property
+    def patient(self) -> str | None:
+        """The patient's name, if it was given."""
+        return self.settings.patient
 
     @property
     def table(self) -> pl.DataFrame:
@@ -83,12 +91,24 @@ class Posterior(Record):
         assert found
         return _core.likeliest_states(self.draws, found.states, found.calls)
 
+    @property
+    def run_calls(self) -> Codes:
+        """The call of each run of the draws."""
+        meaning, rows = self.interpretation, self.draws.run_rows
+        return likeliest(meaning.loss[rows], meaning.gain[rows])
+
+    @property
+    def run_labels(self) -> States:
+        """The major and minor copies of each run, or without those its call."""
+        found = self.interpretation.karyotypes
+        return found.states if found else self.run_calls.astype(np.uint16)
+
     @cached_property
     def lattice(self) -> Solutions | None:
         """The posterior of purity and ploidy. From ratios alone, no call rests on it."""
         if self.interpretation.solutions or not applies(self.model):
             return self.interpretation.solutions
-        return solve(self.model, self.draws)[0]
+        return (self.member and self.member.solutions) or solve(self.model, self.draws)[0]
 
     @cached_property
     def unknown_copies(self) -> Mask:

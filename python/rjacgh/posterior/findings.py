@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from rjacgh.errors import counted
+from rjacgh.posterior.member import is_unrelated
 from rjacgh.settings import OPTIONS
 
 _LISTED = 10
@@ -33,7 +34,8 @@ def findings(summary: Mapping[str, Any], segments: pl.DataFrame) -> list[Finding
     """What was found and whether to trust it, from a fit's summary and segments."""
     return [
         _found(summary, segments),
-        *(_calling(summary) if summary["p_solution"] is None else _tumour(summary, segments)),
+        *(_calling if summary["p_solution"] is None else _tumour)(summary, segments),
+        *kinship(summary),
         _sex(summary),
         *_alleles(summary),
         _noise(summary),
@@ -44,7 +46,10 @@ def findings(summary: Mapping[str, Any], segments: pl.DataFrame) -> list[Finding
 def _found(summary: Mapping[str, Any], segments: pl.DataFrame) -> Finding:
     gains, losses = (int((segments["call"] == call).sum()) for call in ("gain", "loss"))
     if not gains + losses:
-        return Finding("Found", f"No gain or loss in {counted(summary['n_probes'], 'probe')}.")
+        text = f"No gain or loss in {counted(summary['n_probes'], 'probe')}."
+        return Finding(
+            "Found", text if summary["p_tumour"] is None else f"{text} {fraction(summary)}"
+        )
     text = f"{counted(gains, 'gained segment')} and {counted(losses, 'lost segment')} in "
     text += f"{counted(summary['n_probes'], 'probe')}."
     if summary["fraction_altered"] is not None:
@@ -52,7 +57,39 @@ def _found(summary: Mapping[str, Any], segments: pl.DataFrame) -> Finding:
     return Finding("Found", text)
 
 
-def _calling(summary: Mapping[str, Any]) -> Iterator[Finding]:
+def fraction(summary: Mapping[str, Any]) -> str:
+    """The tumour fraction, or how large a one might have gone unseen."""
+    purity, low, high, p = (summary[n] for n in ("purity", "purity_low", "purity_high", "p_tumour"))
+    if p is None:
+        return f"The tumour fraction is {f'given as {purity:.1%}' if purity else 'not known'}."
+    text = f"A tumour fraction of up to {high:.1%} might have gone unseen"
+    if purity:
+        text = f"The tumour fraction is {purity:.1%} ({low:.1%} to {high:.1%})"
+    return f"{text}; the probability of a tumour is {p:.2f}."
+
+
+def kinship(summary: Mapping[str, Any]) -> Iterator[Finding]:
+    """How a sample stands to the others of its patient."""
+    if "other_person" in (summary["flags"] or ""):
+        text = (
+            f"Its genotypes are not those of {summary['patient']!r}, so it was fitted without them."
+        )
+        yield Finding("Other person", text, True)
+    elif (lead := summary.get("lead")) and is_unrelated(
+        summary["p_related"], summary["p_tumour"] or 1
+    ):
+        text = (
+            f"Its tumour is related to that of {lead!r} with probability {summary['p_related']:.2f}"
+        )
+        yield Finding("Unrelated", f"{text}, so its calls are its own.")
+    elif lead:
+        text = f"Of {summary['patient']!r}. Where its own data say little, it follows {lead!r}."
+        yield Finding("Patient", text)
+
+
+def _calling(summary: Mapping[str, Any], segments: pl.DataFrame) -> Iterator[Finding]:
+    if summary["p_tumour"] is not None and segments["call"].is_in(["gain", "loss"]).any():
+        yield Finding("Tumour", f"{fraction(summary)} That is from the ratios alone.")
     text = f"A log2 ratio of {summary['baseline']:z.2f} counts as normal"
     if summary["model"] in OPTIONS["min_shift"].models:
         text += f", and a level more than {summary['min_shift']:.2g} from it as a gain or loss"

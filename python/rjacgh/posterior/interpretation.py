@@ -10,7 +10,7 @@ from rjacgh import _core
 from rjacgh._util.arrays import Codes, Floats, Record, stored
 from rjacgh.errors import InputError
 from rjacgh.models import Draws, Model
-from rjacgh.posterior.lattice import Expected, Karyotypes, Solutions, fitted_alleles, solve
+from rjacgh.posterior.lattice import Karyotypes, Solutions, fitted_alleles, solve
 
 LOSS, NORMAL, GAIN = range(3)
 CALLS = pl.Series("call", ["loss", "normal", "gain"])
@@ -39,7 +39,9 @@ class Interpretation(Record):
     karyotypes: Karyotypes | None = None
 
 
-def interpret(model: Model, draws: Draws, expected: Expected | None = None) -> Interpretation:
+def interpret(
+    model: Model, draws: Draws, solved: tuple[Solutions, Karyotypes | None] | None = None
+) -> Interpretation:
     """By the lattice if there are alleles to fit, and otherwise by the baseline and a threshold."""
     settings, sample = model.settings, model.signal.table["sample"][0]
     if not fitted_alleles(model, draws):
@@ -49,7 +51,7 @@ def interpret(model: Model, draws: Draws, expected: Expected | None = None) -> I
                 "purity and ploidy of one instead."
             )
         return Interpretation(**_core.interpret(draws, model))
-    solutions, karyotypes = solve(model, draws, expected)
+    solutions, karyotypes = solved or solve(model, draws)
     if karyotypes is None:
         raise InputError(
             f"solution is {settings.solution}, but those of sample {sample!r} run from 0 to "

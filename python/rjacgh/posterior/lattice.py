@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rjacgh import _core
 from rjacgh._util.arrays import Codes, Floats, Indices, Mask, Record, Singles, States, stored
@@ -17,6 +18,7 @@ from rjacgh.prepare.sex import p_sequencing
 
 #: The points of every interval here: 90% lie between them.
 INTERVAL = (0.05, 0.95)
+_NEGLIGIBLE = 1e-9
 
 
 class Expected(NamedTuple):
@@ -46,6 +48,28 @@ class Solutions(Record):
     solution: Codes = stored(np.uint8, "point")
     #: If there seems to be no tumour, the purity under which a usual one might have gone unseen.
     limit: float
+
+    @classmethod
+    def of(cls, groups: NDArray[np.integer], weight: Floats, **rest: Any) -> "Solutions":
+        """From points in ``groups``, each of which becomes a solution unless it is negligible."""
+        groups = np.unique(groups, return_inverse=True)[1]
+        masses = np.bincount(groups, weight)
+        kept = masses[groups] > _NEGLIGIBLE * masses.sum()
+        return cls(
+            solution=(-masses).argsort(kind="stable").argsort()[groups[kept]].astype(np.uint8),
+            weight=weight[kept] / weight[kept].sum(),
+            **{name: value[kept] if np.ndim(value) else value for name, value in rest.items()},
+        )
+
+    @cached_property
+    def p_tumour(self) -> float:
+        return min(float(self.weight @ (self.purity > 0)), 1.0)
+
+    @property
+    def fraction(self) -> float:
+        """The purity of the likeliest tumour if one is probable, and otherwise 0."""
+        purities = self.means["purity"]
+        return float(purities[purities > 0][0]) if self.p_tumour > 0.5 else 0.0
 
     @cached_property
     def means(self) -> dict[str, Floats]:

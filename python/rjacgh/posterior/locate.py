@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rjacgh._util.arrays import Floats, Ints, Mask
+from rjacgh._util.arrays import Floats, Indices, Ints, Mask
 from rjacgh.data.intervals import chromosome_numbers, overlaps
 from rjacgh.data.probes import distinct
 from rjacgh.errors import listed
@@ -40,6 +40,12 @@ class Located:
         return cls(
             np.ones(len(first), np.bool_), chromosome, first, last, *np.zeros((5, len(first)))
         )
+
+    def with_neighbours(self, offsets: Indices) -> tuple[Ints, Ints]:
+        """`first` and `last`, where an interval without probes has its two neighbours."""
+        low, high = (offsets[self.chromosome + side] for side in (0, 1))
+        empty = self.first == self.last
+        return np.maximum(self.first - empty, low), np.minimum(self.last + empty, high)
 
 
 def locate(fit: Posterior, intervals: pl.DataFrame) -> Located:

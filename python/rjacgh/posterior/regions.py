@@ -43,7 +43,9 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
     middle, called = _middle(fit, located), np.where(no_call, NORMAL, call)
     if alleles := _alleles(fit, located, totals, 0.5):
         event = counted_events(fit, middle, alleles[0] + alleles[1], called)
-        chances = counted_chances(fit, middle, Regions(fit, *_probes(fit, located), totals, 0.5))
+        chances = counted_chances(
+            fit, middle, Regions(fit, *located.with_neighbours(fit.signal.offsets), totals, 0.5)
+        )
     else:
         event = events(fit, middle, found["mean"], margin, called)
         chances = event_chances(fit, middle, found["mean"], margin)
@@ -95,14 +97,7 @@ def summarise(fit: Posterior, located: Located, totals: Floats, least: float) ->
 
 
 def _alleles(fit: Posterior, located: Located, totals: Floats, least: float) -> list[pl.Series]:
-    return region_columns(fit, *_probes(fit, located), totals, least)
-
-
-def _probes(fit: Posterior, located: Located) -> tuple[Ints, Ints]:
-    """An interval without probes has the answer of its two neighbours together."""
-    low, high = (fit.signal.offsets[located.chromosome + side] for side in (0, 1))
-    empty = located.first == located.last
-    return np.maximum(located.first - empty, low), np.minimum(located.last + empty, high)
+    return region_columns(fit, *located.with_neighbours(fit.signal.offsets), totals, least)
 
 
 def _own_genes(fit: Posterior) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from rjacgh.posterior import NORMAL, Posterior
 from rjacgh.posterior.calls import fraction_table
 from rjacgh.posterior.diagnostics import convergence
 from rjacgh.posterior.flags import as_cell, flags
+from rjacgh.posterior.member import Member
 from rjacgh.posterior.quality import quality
 from rjacgh.posterior.scars import scar_columns
 from rjacgh.prepare import sex
@@ -39,6 +40,7 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
         "flags": as_cell(flags(fit, measured)),
         **{key: notes.get(key) for key in (*sex.NOTES, "reference", "covariates", "covariate_sd")},
         **_tumour(fit),
+        **_patient(fit),
         "normal_ploidy": settings.normal_ploidy,
         "n_set_aside": sum(set_aside.values()),
         **{f"n_{reason}": count for reason, count in set_aside.items()},
@@ -47,22 +49,40 @@ def summary_row(fit: Posterior) -> dict[str, Any]:
 
 
 def _tumour(fit: Posterior) -> dict[str, Any]:
-    """Without fitted alleles, purity and ploidy are those that were stated."""
+    """From ratios alone, ploidy is the stated one, and purity is estimated unless it was stated."""
     settings = fit.settings
     names = ("purity", "purity_low", "purity_high", "ploidy", "p_solution", "p_doubled", "p_tumour")
     row = dict.fromkeys(names) | {"purity": fit.interpretation.purity, "ploidy": settings.ploidy}
-    if (found := fit.interpretation.solutions) is None:
-        return row
-    chosen = {name: float(means[settings.solution or 0]) for name, means in found.means.items()}
-    row["ploidy"], row["p_solution"] = chosen["ploidy"], min(chosen["probability"], 1.0)
-    row["p_doubled"] = min(float(found.weights(settings.solution) @ found.doubled), 1.0)
-    if settings.purity:
-        row["purity_low"] = row["purity_high"] = settings.purity
-    else:
-        row["purity"] = chosen["purity"]
+    if solved := fit.interpretation.solutions:
+        chosen = {
+            name: float(means[settings.solution or 0]) for name, means in solved.means.items()
+        }
+        row["ploidy"], row["p_solution"] = chosen["ploidy"], min(chosen["probability"], 1.0)
+        given = (
+            max(solved.p_tumour, 1e-300)
+            if fit.member and fit.member.lead and not settings.solution
+            else 1
+        )
+        row["p_doubled"] = min(
+            float(solved.weights(settings.solution) @ solved.doubled) / given, 1.0
+        )
+        if settings.purity:
+            row["purity_low"] = row["purity_high"] = settings.purity
+    if not settings.purity and (found := fit.lattice):
+        row["purity"], row["p_tumour"] = (
+            chosen["purity"] if solved else found.fraction,
+            found.p_tumour,
+        )
         row["purity_low"], row["purity_high"] = found.interval(settings.solution)
-        row["p_tumour"] = min(float(found.weight @ (found.purity > 0)), 1.0)
     return row
+
+
+def _patient(fit: Posterior) -> dict[str, Any]:
+    """Without a patient, the summary has none of these."""
+    if fit.patient is None:
+        return {}
+    member = fit.member or Member(samples=[fit.sample])
+    return {"patient": fit.patient, "lead": member.lead, "p_related": member.p_related}
 
 
 def _alleles(fit: Posterior) -> dict[str, Any]:

@@ -187,6 +187,7 @@ def read_table(
 
 
 def _typed(column: pl.Series, is_label: bool) -> pl.Series:
+    is_label |= names.plain(column.name) in names.PATIENT
     if is_label or names.role(column.name) in names.LABEL_ROLES:
         labels = cells.text(column).str.strip_chars()
         return labels.set(labels == "", None)

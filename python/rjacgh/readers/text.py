@@ -249,7 +249,7 @@ def _schema(
         role = columns.role(name)
         if not has_header:
             role = {0: "chrom", 1: "start", 2: "end"}.get(i, "")
-        if role in columns.LABEL_ROLES or columns.plain(name) in labels:
+        if role in columns.LABEL_ROLES or columns.plain(name) in (*labels, *columns.PATIENT):
             continue
         seen = {row[i] for row in rows if i < len(row)}
         absent = {cell for cell in seen if cell.lower() in cells.MISSING}

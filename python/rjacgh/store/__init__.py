@@ -15,6 +15,7 @@ from rjacgh.errors import InputError
 from rjacgh.models import Draws
 from rjacgh.posterior import Interpretation, Posterior
 from rjacgh.posterior.lattice import Karyotypes, Solutions
+from rjacgh.posterior.member import Member
 from rjacgh.prepare import Signal
 from rjacgh.prepare.alleles.record import Alleles
 from rjacgh.settings import Settings
@@ -70,6 +71,10 @@ def _encode(fit: Posterior) -> dict[str, Any]:
     for part, (owner, _) in _INNER.items():
         if record := getattr(getattr(fit, owner), part):
             records.encode(record, part, header, members)
+    if fit.member:
+        records.encode(fit.member, "member", header, members)
+        if fit.member.solutions:
+            records.encode(fit.member.solutions, "fraction", header, members)
     return members
 
 
@@ -83,6 +88,9 @@ def _decode(members: Mapping[str, Any]) -> Posterior:
     for part, (owner, kind) in _INNER.items():
         header[owner][part] = record(part, kind) if part in header else None
     parts = {part: record(part, kind) for part, kind in _RECORDS.items()}
+    if "member" in header:
+        fraction = record("fraction", Solutions) if "fraction" in header else None
+        parts["member"] = Member(**header["member"], solutions=fraction)
     settings = Settings.of(header["settings"])
     check(fit := Posterior(settings=settings, versions=header["versions"], **parts))
     return fit

@@ -11,6 +11,7 @@ from rjacgh.data.columns import LABEL_ROLES
 from rjacgh.data.probes import MAX_PROBES, chromosome_runs, distinct
 from rjacgh.models import Draws, Model
 from rjacgh.posterior import GAIN, Interpretation, Posterior
+from rjacgh.posterior.lattice import Solutions
 from rjacgh.prepare import Reason, Signal
 from rjacgh.prepare.signal import chromosomes_of
 from rjacgh.settings import MAX_CHAINS, SEXES
@@ -35,6 +36,7 @@ def check(fit: Posterior) -> None:
     """Refuse a fit whose parts do not belong together."""
     _check_table(fit.table)
     _check_lattice(fit)
+    _check_member(fit)
     _check_lengths(fit)
     _check_signal(fit.signal)
     _check_alleles(fit.signal)
@@ -155,16 +157,39 @@ def _check_lattice(fit: Posterior) -> None:
         "its interpretation is incomplete",
     )
     if found and runs:
-        shares = np.concatenate([found.purity, found.weight, runs.fractions, [found.limit]])
         ensure(
             fit.signal.alleles is not None
             and draws.run_levels is not None
-            and 0 <= shares.min() <= shares.max() <= 1
-            and np.isfinite(found.ploidy + found.baseline).all()
-            and np.bincount(found.solution, found.weight, (fit.settings.solution or 0) + 1).all()
+            and _are_sound(found, fit.settings.solution or 0)
+            and 0 <= runs.fractions.min() <= runs.fractions.max() <= 1
             and runs.calls.max() <= GAIN,
             "its solutions are wrong",
         )
+
+
+def _check_member(fit: Posterior) -> None:
+    if (member := fit.member) is None:
+        return
+    ensure(
+        fit.patient is not None
+        and all(isinstance(name, str) for name in member.samples)
+        and fit.sample in member.samples
+        and member.lead in (None, *member.samples)
+        and (member.lead is None) == (member.p_related is None)
+        and all(0 <= p <= 1 for p in (member.p_related or 0, member.p_shown))
+        and (member.solutions is None or _are_sound(member.solutions, 0)),
+        "what it says of its patient is wrong",
+    )
+
+
+def _are_sound(found: Solutions, chosen: int) -> bool:
+    shares = np.concatenate([found.purity, found.weight, [found.limit]])
+    return bool(
+        len({len(array) for array in vars(found).values() if isinstance(array, np.ndarray)}) == 1
+        and 0 <= shares.min() <= shares.max() <= 1
+        and np.isfinite(found.ploidy + found.baseline).all()
+        and np.bincount(found.solution, found.weight, chosen + 1).all()
+    )
 
 
 def _check_states(draws: Draws, model: Model) -> None:

@@ -8,6 +8,7 @@ mod convert;
 mod depth;
 mod lattice;
 mod paper;
+mod patient;
 mod queries;
 mod robust;
 mod sampling;
@@ -24,6 +25,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     depth::register(module)?;
     summaries::register(module)?;
     lattice::register(module)?;
+    patient::register(module)?;
     robust::register(module)?;
     paper::register(module)?;
     cohort::register(module)?;

@@ -12,5 +12,6 @@ pub mod error;
 pub mod lattice;
 pub mod mcmc;
 pub mod models;
+pub mod patient;
 pub mod posterior;
 pub mod simd;

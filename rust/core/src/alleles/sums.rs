@@ -25,6 +25,17 @@ impl<const N: usize> Sums<N> {
 
     /// For N − 1 `shares`. `offsets` has the first probe of each chromosome, then their number.
     pub fn new(isa: Isa, sites: &Sites, offsets: &[u32], shares: &[f64]) -> Self {
+        Self::phased(isa, sites, offsets, shares, |_| 0.5)
+    }
+
+    /// The same, given the chance that each site's alt allele is the lesser one.
+    pub fn phased(
+        isa: Isa,
+        sites: &Sites,
+        offsets: &[u32],
+        shares: &[f64],
+        phase: impl Fn(usize) -> f32,
+    ) -> Self {
         // A site's likelihood lies between `other` and that plus 1.
         let range = |site: usize| sites.others[site].recip().min(f32::MAX).to_bits() >> 23;
         let bits = |ends: &[u32]| {
@@ -38,7 +49,8 @@ impl<const N: usize> Sums<N> {
             let (site, mut values) = (sites.get(index), [0.0; N]);
             let mut total = f32x16::splat(simd, 0.0);
             for (points, values) in points.iter().zip(values.chunks_exact_mut(LANES)) {
-                let likelihood = points.likelihood(simd, site);
+                let ([lesser, greater], chance) = (points.phases(simd, site), phase(index));
+                let likelihood = lesser.mul_add(chance, greater.mul_add(1.0 - chance, site.other));
                 total += likelihood;
                 likelihood.store_slice(values);
             }
