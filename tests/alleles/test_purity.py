@@ -66,6 +66,8 @@ def test_a_normal_has_no_tumour(tumour):
     assert summary["p_tumour"] < 0.3
     assert 0.01 < summary["purity_high"] < 0.15
     assert set(states(fit.probes())) == {(1, 1)}
+    assert fit.relabel(ploidy=2).summary()["purity"] == 0
+    assert set(states(fit.relabel(ploidy=4).probes())) == {(2, 2)}
 
 
 def test_without_alleles_nothing_is_inferred(tumour):

@@ -55,7 +55,8 @@ class Fit(Posterior, Described):
         ``mean`` and its 95% credible interval are those that `regions` gives for it. The
         probabilities are means over its probes; `regions` gives that of the segment as a whole.
         ``event`` marks amplifications and deep deletions. Given ``purity``, ``p_cn0`` to ``p_cn8``
-        are the posterior of the copy number, the last for 8 or more.
+        are the posterior of the copy number, the last for 8 or more. With alleles they need no
+        purity, and come with ``major``, ``minor``, ``p_loh`` and the subclonal ``cell_fraction``.
         """
         return segment_table(self)
 

@@ -58,12 +58,14 @@ def fraction_table(fit: Posterior, credibility: float) -> pl.DataFrame:
     meaning, bases = fit.interpretation, autosomal_bases(fit.signal)
     loss, gain = (_core.totals(fit.draws, label, bases) for label in (meaning.loss, meaning.gain))
     fractions = (np.array([loss + gain, loss, gain]) / bases[-1]).clip(0, 1)
+    # Solutions differ so much that their mean would be none of them.
+    centre = np.median if meaning.solutions else np.mean
     low, high = np.quantile(fractions, [(1 - credibility) / 2, (1 + credibility) / 2], axis=1)
     return pl.DataFrame(
         {
             "sample": [fit.sample] * 3,
             "alteration": ["any", "loss", "gain"],
-            "fraction": fractions.mean(axis=1),
+            "fraction": centre(fractions, axis=1),
             "low": low,
             "high": high,
         }

@@ -15,14 +15,14 @@ _ENDINGS = ("", "_low", "_high")
 
 
 def scar_columns(fit: Posterior) -> dict[str, float | int | None]:
-    """The summary's. Counts are medians over the draws, and need all 22 human autosomes."""
+    """The summary's: medians over the draws. The counts need all 22 human autosomes."""
     row: dict[str, float | int | None]
     row = {name + ending: None for name in ("fraction_loh", *_COUNTS) for ending in _ENDINGS}
     if (found := fit.interpretation.karyotypes) is None:
         return row
     signal, bases = fit.signal, autosomal_bases(fit.signal)
     shares = _core.totals(fit.draws, fit.draws.by_run(has_loh(found)), bases) / bases[-1]
-    values = np.clip([shares.mean(), *np.quantile(shares, INTERVAL)], 0, 1).tolist()
+    values = np.quantile(shares, (0.5, *INTERVAL)).clip(0, 1).tolist()
     if chromosomes := _autosomes(signal, fit.settings.build):
         each = _core.count_scars(fit.draws, found.states, (signal.start, signal.end), chromosomes)
         counts = np.column_stack([each, np.sum(each, axis=1)])

@@ -3,9 +3,9 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::evidence::{Evidence, Stretch, deviation};
+use super::evidence::{Alleles, Evidence, Stretch, deviation, imbalance};
 use super::likelihood::{Batch, Likelihood};
-use super::params::{Known, Params};
+use super::params::{Kind, Known, Params};
 use super::points::{Lattice, Mixture, State, total};
 use super::solutions::{Posterior, Sample};
 use crate::mcmc::{Rng, normal, uniform};
@@ -112,22 +112,62 @@ fn mixture(
     rng: &mut Rng,
 ) -> Mixture {
     let past = point.checked_sub(likelihood.points.priors.len());
-    match (past, stretch.expected) {
+    let found = match (past, stretch.expected) {
         (None, _) => likelihood.points.mixture(point, params.kind),
         (Some(0), Some(state)) => Mixture::clonal(state),
-        _ => Mixture::clonal(nearest(stretch, params, likelihood.lattice.germline, rng)),
+        _ => stray(stretch, params, likelihood.lattice.germline, rng),
+    };
+    let mosaic = params.kind == Kind::NoTumour && found.fraction < 1.0;
+    if mosaic { constitutional(found, stretch, rng) } else { found }
+}
+
+/// Off the lattice, as amplifications are: the whole copies nearest to a draw of what is shown. Where
+/// noise cannot explain what that leaves over, other cells do.
+fn stray(stretch: &Stretch, params: &Params, germline: State, rng: &mut Rng) -> Mixture {
+    let Alleles { imbalance, variance, .. } = stretch.alleles;
+    let sds = [(stretch.variance + params.level_scatter.powi(2)).sqrt(), variance.sqrt().min(0.2)];
+    let copies_at = |z: [f32; 2]| {
+        let copies = params.copies(stretch.level + z[0] * sds[0], total(germline));
+        let (copies, d) = (copies.clamp(0.0, 255.0), deviation(imbalance + z[1] * sds[1]));
+        let d = (d.powi(3) - params.balance.powi(3)).max(0.0).cbrt() / params.compression;
+        let all = copies + 2.0 * (1.0 - params.purity) / params.purity;
+        (copies, (0.5 * copies - d * all).max(0.0) * f32::from(germline[1]))
+    };
+    let (copies, minor) = copies_at([(); 2].map(|_| normal(rng) as f32));
+    let minor = minor.round().min((0.5 * copies.round()).floor());
+    let state = [copies.round() - minor, minor].map(|copies| copies as u8);
+    let [shown, raised] =
+        [[0.0; 2], [1.0; 2]].map(copies_at).map(|(all, minor)| [all - minor, minor]);
+    let left = [0, 1].map(|i| shown[i] - f32::from(state[i]));
+    let i = usize::from(left[1].abs() > left[0].abs());
+    let noise = (raised[0] - shown[0]).hypot(raised[1] - shown[1]).hypot(0.03 * (copies + 2.0));
+    // Without a tumour, an unaltered stretch would be at its point.
+    let may_be_whole = params.kind != Kind::NoTumour || state != germline;
+    if may_be_whole && left[i].abs() < 2.0 * noise || left[i].abs() >= 1.0 {
+        return Mixture::clonal(state);
+    }
+    let mut other = state;
+    other[i] = other[i].saturating_add_signed(left[i].signum() as i8);
+    let other = [other[0].max(other[1]), other[0].min(other[1])];
+    match (other == germline, state == germline) {
+        (true, _) => Mixture::new(([other, state], 1.0 - left[i].abs()), params.kind),
+        (_, true) => Mixture::new(([state, other], left[i].abs()), params.kind),
+        _ => Mixture::new(([state, other], left[i].abs()), Kind::Undoubled),
     }
 }
 
-/// Off the lattice, as amplifications are: the whole copies nearest to a draw of what is shown.
-fn nearest(stretch: &Stretch, params: &Params, germline: State, rng: &mut Rng) -> State {
-    let mut drawn = |mean: f32, sd: f32| mean + sd * normal(rng) as f32;
-    let level = drawn(stretch.level, (stretch.variance + params.level_scatter.powi(2)).sqrt());
-    let copies = params.copies(level, total(germline)).round().clamp(0.0, 255.0);
-    let imbalance = drawn(stretch.alleles.imbalance, stretch.alleles.variance.sqrt().min(0.2));
-    let d = (deviation(imbalance).powi(3) - params.balance.powi(3)).max(0.0).cbrt();
-    let all = copies + 2.0 * (1.0 - params.purity) / params.purity;
-    let most = (0.5 * copies).floor() * f32::from(germline[1]);
-    let minor = (0.5 * copies - d * all / params.compression).round().clamp(0.0, most);
-    [copies - minor, minor].map(|copies| copies as u8)
+/// Arrays and a probe at either end shrink the level of a short germline variant, which then looks
+/// mosaic. So it is in all cells if its alleles allow that.
+fn constitutional(found: Mixture, stretch: &Stretch, rng: &mut Rng) -> Mixture {
+    let seen = stretch.alleles;
+    let likelihood = |share: f32| {
+        let [major, minor] = [0, 1]
+            .map(|i| share * f32::from(found.state[i]) + (1.0 - share) * f32::from(found.other[i]));
+        let apart = imbalance(0.5 * (major - minor) / (major + minor).max(0.1)) - seen.imbalance;
+        (-0.5 * apart * apart / seen.variance).exp().max(seen.floor).max(1e-30)
+    };
+    let in_all = if found.state[1] == 0 { seen.homozygous } else { likelihood(1.0) };
+    let allowed = (in_all / likelihood(found.fraction)).min(1.0);
+    let chance = stretch.brevity * allowed * (2.5 * found.fraction).min(1.0);
+    if (uniform(rng) as f32) < chance { Mixture::clonal(found.state) } else { found }
 }

@@ -16,6 +16,9 @@ const STRAY: [f32; 2] = [0.005, 0.15];
 const STRAY_LEVELS: f32 = 4.0;
 /// The scatter of levels doubles its variance at this distance from the sample's middle.
 const FAR: f32 = 0.7;
+/// It does so too in a long stretch with this standard error, which is mostly that of the waves: real
+/// ones reach further than their fit says.
+const WAVY: f32 = 0.03;
 /// Background keeps a ratio above this.
 const BACKGROUND: f32 = 0.03;
 
@@ -61,7 +64,10 @@ impl Batch {
         Self {
             level: all.map(|s| s.level),
             variance: all.map(|s| s.variance),
-            scatter: all.map(|s| 1.0 + ((s.level - middle) / FAR).powi(2)),
+            scatter: all.map(|s| {
+                1.0 + ((s.level - middle) / FAR).powi(2)
+                    + (1.0 - s.brevity) * s.variance / WAVY.powi(2)
+            }),
             floor: all.map(|s| s.alleles.floor),
             homozygous: all.map(|s| s.alleles.homozygous),
             expected: [
@@ -88,6 +94,8 @@ pub struct Likelihood {
     /// Of the last batch: its running sum over the points, then with the expected copies, then with
     /// those off the lattice.
     pub sums: Vec<Row>,
+    /// Its sum over the points, each times its copies.
+    copies: Row,
 }
 
 /// A batch's likelihood at points that have one scatter.
@@ -102,15 +110,17 @@ struct Bell<S: Simd> {
 }
 
 impl<S: Simd> Bell<S> {
-    /// `level` and `share` are the variances of the scatter.
+    /// `sites` has the chance that they are heterozygous, and their least likelihood. `scatter` has
+    /// the variances of the level and of the share.
     #[inline(always)]
-    fn new(simd: S, batch: &Batch, floor: f32x16<S>, level: f32x16<S>, share: f32x16<S>) -> Self {
+    fn new(simd: S, batch: &Batch, sites: [f32x16<S>; 2], scatter: [f32x16<S>; 2]) -> Self {
+        let ([heterozygous, floor], [level, share]) = (sites, scatter);
         let (one, doubt) = (f32x16::splat(simd, 1.0), load(simd, &batch.doubt));
         let variances = [
             load(simd, &batch.variance) + level,
             share.mul_add(share.mul_add(12.0, load(simd, &batch.slope)), doubt),
         ];
-        let alleles = log2(simd, doubt / variances[1]) * 0.5;
+        let alleles = log2(simd, heterozygous * heterozygous * doubt / variances[1]) * 0.5;
         Self {
             level: load(simd, &batch.level),
             imbalance: load(simd, &batch.imbalance),
@@ -143,8 +153,8 @@ fn shown<S: Simd>(simd: S, params: &Params, normal: f32, copies: [f32x16<S>; 2])
 
 impl Likelihood {
     pub fn new(lattice: Lattice) -> Self {
-        let (levels, imbalances, sums) = Default::default();
-        Self { lattice, points: Points::default(), levels, imbalances, sums }
+        let (levels, imbalances, sums, copies) = Default::default();
+        Self { lattice, points: Points::default(), levels, imbalances, sums, copies }
     }
 
     #[inline(always)]
@@ -172,8 +182,9 @@ impl Likelihood {
         // Under a tumour, a run of homozygosity may have any copies. Otherwise it is a point.
         let [long, short] =
             if params.kind == Kind::NoTumour { [0.0; 2] } else { homozygosity(params) };
-        let homozygous = brevity.mul_add(short - long, long) * load(simd, &batch.homozygous);
-        let floor = load(simd, &batch.floor) + homozygous;
+        let homozygous = brevity.mul_add(short - long, long);
+        let floor = homozygous.mul_add(load(simd, &batch.homozygous), load(simd, &batch.floor));
+        let sites = [one - homozygous, floor];
         let level = load(simd, &batch.scatter) * params.level_scatter.powi(2);
         let share = one * params.share_scatter.powi(2);
         // The change of the ratio over the sd of a loose point, as a share of the stretch's ratio.
@@ -182,26 +193,31 @@ impl Likelihood {
         let loose_level = (step * step).mul_add((params.gamma / LN_2).powi(2), level);
         let loose_share = (step * step).mul_add(0.15 * params.compression.powi(2), share);
         let bells = [
-            (Bell::new(simd, batch, floor, level, share), 0..points.first_loose),
+            (Bell::new(simd, batch, sites, [level, share]), 0..points.first_loose),
             (
-                Bell::new(simd, batch, floor, loose_level, loose_share),
+                Bell::new(simd, batch, sites, [loose_level, loose_share]),
                 points.first_loose..points.priors.len(),
             ),
         ];
         let [trust, expected @ ..] = &batch.expected;
-        let (trust, mut sum) = (load(simd, trust), one * 0.0);
+        let (trust, mut sum, mut weighted) = (load(simd, trust), one * 0.0, one * 0.0);
         let by_length = [(one - brevity) * (one - trust), brevity * (one - trust)];
         for (bell, range) in &bells {
             let shown = self.levels[range.clone()].iter().zip(&self.imbalances[range.clone()]);
             let each = points.priors[range.clone()].iter().zip(&mut self.sums[range.clone()]);
-            for ((&level, &imbalance), ([long, short], sums)) in shown.zip(each) {
+            let totals = &points.totals[range.clone()];
+            for (((&level, &imbalance), &total), ([long, short], sums)) in
+                shown.zip(totals).zip(each)
+            {
                 let prior = by_length[0].mul_add(*long, by_length[1] * *short);
                 let (level, imbalance) =
                     (f32x16::splat(simd, level), f32x16::splat(simd, imbalance));
-                sum = bell.at(simd, level, imbalance).mul_add(prior, sum);
+                let term = bell.at(simd, level, imbalance) * prior;
+                (sum, weighted) = (sum + term, term.mul_add(total, weighted));
                 sum.store_array(sums);
             }
         }
+        weighted.store_array(&mut self.copies);
         let (last, copies) =
             (points.priors.len(), [load(simd, &expected[0]), load(simd, &expected[1])]);
         let [level, imbalance] = shown(simd, params, normal, copies);
@@ -210,5 +226,14 @@ impl Likelihood {
         sum += load(simd, &batch.stray);
         sum.store_array(&mut self.sums[last + 1]);
         sum
+    }
+
+    /// For the last batch: the sum over the points of the likelihood times their copies less those
+    /// that the level gives.
+    #[inline(always)]
+    pub fn moved<S: Simd>(&self, simd: S, params: &Params, batch: &Batch) -> f32x16<S> {
+        let rise = (load(simd, &batch.level) - params.offset) * params.gamma.recip();
+        let shown = (exp2(simd, rise.min(20.0)) + (params.purity - 1.0)) * (2.0 / params.purity);
+        load(simd, &self.copies) - shown * load(simd, &self.sums[self.points.priors.len() - 1])
     }
 }

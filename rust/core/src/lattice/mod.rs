@@ -11,3 +11,5 @@ mod points;
 mod search;
 pub mod solutions;
 mod target;
+#[cfg(test)]
+mod tests;

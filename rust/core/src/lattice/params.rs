@@ -18,7 +18,7 @@ const EVENTS: usize = 7;
 const LATE_EVENTS: usize = 8;
 const LOSSES: usize = 9;
 pub const SHARE_SCATTER: usize = 10;
-const BALANCE: usize = 11;
+pub const BALANCE: usize = 11;
 const COMPRESSION: usize = 12;
 const NEUTRAL: usize = 13;
 const AUTOZYGOUS: usize = 14;
@@ -94,6 +94,8 @@ pub struct Params {
     pub neutral: f32,
     /// The chance that a long stretch is a run of homozygosity in the germline.
     pub autozygous: f32,
+    /// Without a tumour, the chance that it has a mosaic event. A person with one often has more.
+    pub mosaic: f32,
 }
 
 /// Where a sample's levels lie.
@@ -135,7 +137,10 @@ fn logistic(x: f32) -> f32 {
 
 impl Known {
     pub fn prior(&self, kind: Kind) -> f32 {
-        let tumour = if self.purity.is_some() { 1.0 } else { self.p_tumour };
+        // Only a tumour has a ploidy far from 2.
+        let far = self.ploidy.map_or(0.0, |ploidy| ((ploidy - 2.0) / PLOIDY_ERROR.1).powi(2));
+        let stated = if self.purity.is_some() { 1.0 } else { far.min(1.0) };
+        let tumour = 1.0 - (1.0 - stated) * (1.0 - self.p_tumour);
         match kind {
             Kind::NoTumour => 1.0 - tumour,
             Kind::Undoubled => tumour * (1.0 - self.p_doubled),
@@ -154,7 +159,7 @@ impl Known {
         match coordinate {
             PURITY => tumour && self.purity.is_none(),
             OFFSET => self.baseline.is_none(),
-            LEVEL_SCATTER => true,
+            LEVEL_SCATTER | DIFFUSE => true,
             GAMMA => self.platform != Platform::Sequencing,
             LATE_EVENTS => kind == Kind::Doubled,
             SHARE_SCATTER | BALANCE | COMPRESSION => self.has_alleles,
@@ -207,6 +212,7 @@ impl Known {
             diffuse: 0.7 * logistic(1.5 * z[DIFFUSE] - 3.0),
             events: 1.2 * logistic(0.9 * z[EVENTS] - 1.1),
             late_events: 0.9 * logistic(0.4 * z[LATE_EVENTS] - 0.6),
+            mosaic: 0.1 * logistic(1.3 * z[DIFFUSE] - 3.7),
             losses: logistic(0.6 * z[LOSSES] + 0.4),
             neutral: logistic(0.9 * z[NEUTRAL] - 1.6),
             autozygous: if self.genotyped {

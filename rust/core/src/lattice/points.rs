@@ -17,11 +17,10 @@ type Counts = [f32; MOST.0[0] as usize + 1];
 const EMPTY: f32 = 1e-5;
 /// The share of a subclone's events that are in the other cells instead.
 const SIBLING: f32 = 0.2;
-/// Without a tumour: the chance of a mosaic event, and of one in all cells, in a long stretch. Mosaic
-/// loss of a single sex chromosome is this many times as common.
-const MOSAIC: f32 = 0.004;
+/// Without a tumour: the chance that a long stretch has an event in all cells, and that a single sex
+/// chromosome has a mosaic one.
 const CONSTITUTIONAL: f32 = 0.002;
-const SINGLE: f32 = 20.0;
+const SINGLE: f32 = 0.08;
 /// The steps in the share of cells that has a mosaic event.
 const MOSAIC_STEPS: usize = 31;
 
@@ -54,6 +53,15 @@ pub struct Mixture {
 }
 
 impl Mixture {
+    /// From two states and the share of the second. Without a tumour, that is the altered one, and
+    /// comes first however few its cells are.
+    pub fn new(([first, second], share): ([State; 2], f32), kind: Kind) -> Self {
+        match share > 0.5 || share > 0.0 && kind == Kind::NoTumour {
+            true => Self { state: second, fraction: share, other: first },
+            false => Self { state: first, fraction: 1.0 - share, other: second },
+        }
+    }
+
     pub fn clonal(state: State) -> Self {
         Self { state, fraction: 1.0, other: state }
     }
@@ -199,7 +207,7 @@ impl Lattice {
         for edge in &self.edges {
             let ends = edge.ends.map(|end| self.states[end]);
             if let Some(from) = ends.iter().position(|&end| end == germline) {
-                let rate = if self.is_single() { SINGLE * MOSAIC } else { MOSAIC };
+                let rate = if self.is_single() { SINGLE } else { params.mosaic };
                 let each = [rate, 0.3].map(|rate| rate * edge.chances[from] / MOSAIC_STEPS as f32);
                 shares.clone().for_each(|x| points.push([germline, ends[1 - from]], x, each));
             }
@@ -283,13 +291,7 @@ impl Points {
         (1..=steps).map(move |i| i as f32 * step)
     }
 
-    /// Without a tumour, the altered cells of a mosaic count as the first however few they are.
     pub fn mixture(&self, point: usize, kind: Kind) -> Mixture {
-        match self.mixed[point] {
-            ([other, state], x) if x > 0.5 || x > 0.0 && kind == Kind::NoTumour => {
-                Mixture { state, fraction: x, other }
-            }
-            ([state, other], x) => Mixture { state, fraction: 1.0 - x, other },
-        }
+        Mixture::new(self.mixed[point], kind)
     }
 }

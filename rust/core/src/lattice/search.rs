@@ -4,7 +4,7 @@
 //! method climbs from each, and importance sampling weighs what it finds.
 
 use super::params::{
-    Coordinates, DIMENSIONS, FRACTION, GAMMA, Kind, LEVEL_SCATTER, OFFSET, PURITY, Params,
+    BALANCE, Coordinates, DIMENSIONS, FRACTION, GAMMA, Kind, LEVEL_SCATTER, OFFSET, PURITY, Params,
     Platform, SHARE_SCATTER, SHARED,
 };
 use super::target::Target;
@@ -37,6 +37,8 @@ const ALLOTMENT: f32 = 0.3;
 pub struct Mode {
     pub kind: Kind,
     pub centre: Coordinates,
+    /// Its purity and ploidy.
+    pub place: [f64; 2],
     /// L, where LLᵀ is the precision.
     factor: Matrix,
     /// ln of the density at the centre, and of det L.
@@ -47,6 +49,8 @@ pub struct Mode {
 #[derive(Debug, Clone, Copy)]
 pub struct Sample {
     pub params: Params,
+    /// Purity and ploidy.
+    pub place: [f64; 2],
     pub log_weight: f32,
 }
 
@@ -67,8 +71,16 @@ pub fn modes(target: &mut Target, effort: Effort) -> Vec<Mode> {
 
 fn starts(target: &mut Target, kind: Kind, effort: Effort) -> Vec<Coordinates> {
     let (known, mut z) = (target.known, Coordinates::default());
+    let mut flat = z;
+    if known.has_alleles {
+        // From too small a balance, a climb would end where every stretch is slightly altered.
+        let with =
+            |i: i32| std::array::from_fn(|j| if j == BALANCE { 0.25 * i as f32 } else { 0.0 });
+        let tried = (-4..=14).map(with).map(|z| (target.log_density(Kind::NoTumour, &z), z));
+        flat = highest(tried).unwrap_or(z);
+    }
     if kind == Kind::NoTumour {
-        return vec![z];
+        return if flat == z { vec![z] } else { vec![flat, z] };
     }
     let rows = if known.matters(PURITY, kind) { effort.grid.0 } else { 1 };
     let columns = if known.is_flat(OFFSET) { effort.grid.1 } else { 1 };
@@ -99,9 +111,13 @@ fn starts(target: &mut Target, kind: Kind, effort: Effort) -> Vec<Coordinates> {
     let mut starts: Vec<_> = peaks.into_iter().take(effort.starts).map(|(_, z)| z).collect();
     if rows > 1 && kind == Kind::Undoubled {
         // A tumour too faint to show is no peak of the likelihood, but has its share of the prior.
-        starts.push(known.place(Coordinates::default(), 0.03, 2.0, target.centre));
+        starts.push(known.place(flat, 0.03, 2.0, target.centre));
     }
     starts
+}
+
+fn highest(tried: impl Iterator<Item = (f32, Coordinates)>) -> Option<Coordinates> {
+    tried.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, z)| z)
 }
 
 /// The mode above a start, unless it is one of those `found`.
@@ -122,7 +138,7 @@ fn climb(
                 z
             };
             let tried = (-4..=6).map(with).map(|z| (target.log_density(kind, &z), z));
-            z = tried.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(z, |(_, z)| z);
+            z = highest(tried).unwrap_or(z);
         }
         let (mode, direction) = newton(target, kind, z);
         if found.iter().any(|other| other.holds(&mode)) {
@@ -151,6 +167,7 @@ fn climb(
 /// the stretches' gradients (Berndt et al. 1974), which needs no second derivative.
 fn newton(target: &mut Target, kind: Kind, z: Coordinates) -> (Mode, Coordinates) {
     let height = target.log_density(kind, &z);
+    let place = target.place(&target.params(kind, &z));
     let (terms, weights) = (target.terms.as_flattened().to_vec(), target.weights.concat());
     let (mut precision, mut gradient) = (Matrix::default(), Coordinates::default());
     let mut slopes: Vec<(usize, Vec<f32>)> = Vec::with_capacity(DIMENSIONS);
@@ -174,7 +191,7 @@ fn newton(target: &mut Target, kind: Kind, z: Coordinates) -> (Mode, Coordinates
         gradient[i] = (gradient[i] - dot(&factor[i][..i], &gradient[..i])) / factor[i][i];
     }
     let sharpness = (0..DIMENSIONS).map(|i| factor[i][i].ln()).sum();
-    let mode = Mode { kind, centre: z, factor, height, sharpness };
+    let mode = Mode { kind, centre: z, place, factor, height, sharpness };
     let direction = mode.unwhiten(gradient);
     (mode, direction)
 }
@@ -202,7 +219,8 @@ pub fn sample(target: &mut Target, modes: &[Mode], effort: Effort, rng: &mut Rng
             let mut log_weight = target.log_density(mode.kind, &z) - proposed.ln() as f32;
             log_weight += target.known.prior(mode.kind).ln();
             log_weight += if mode.kind == Kind::NoTumour { 0.0 } else { target.log_altered() };
-            samples.push(Sample { params: target.params(mode.kind, &z), log_weight });
+            let params = target.params(mode.kind, &z);
+            samples.push(Sample { params, place: target.place(&params), log_weight });
         }
     }
     samples

@@ -12,8 +12,11 @@ const WINDOW: [f64; 2] = [0.05, 0.3];
 /// Samples away from every mode make further solutions until this much is left, or there are so many.
 const LEFT_OVER: f64 = 0.005;
 const MOST: usize = 24;
-/// The v of `hedge` in a clonal tumour, and its growth with the subclonal share of the genome.
-const DOUBT: (f64, f64) = (0.2, 1.3);
+/// The v of `hedge` between clonal tumours, and its growth with the subclonal share of the genome in
+/// the likelier one and in the other. They were set on benchmarks/hard_tumours.py.
+const DOUBT: [f64; 3] = [0.1, 1.5, 0.4];
+/// That between no tumour and any.
+const DOUBT_OF_ANY: f64 = 0.3;
 
 const WITH_ALLELES: Effort = Effort { grid: (20, 16), starts: 6, steps: 12, samples: 1500 };
 const RATIOS_ALONE: Effort = Effort { grid: (10, 8), starts: 3, steps: 5, samples: 300 };
@@ -45,21 +48,17 @@ impl Posterior {
         let mut target = Target::new(isa, stretches, known);
         let modes = search::modes(&mut target, effort);
         let drawn = search::sample(&mut target, &modes, effort, rng);
-        let place = |params: &Params| match params.kind {
-            Kind::NoTumour => [0.0, 2.0],
-            _ => [params.purity, params.ploidy(target.centre).max(0.0)].map(f64::from),
-        };
         let best = drawn.iter().map(|sample| sample.log_weight).fold(f32::MIN, f32::max);
         let mut samples: Vec<Sample> = (drawn.iter())
-            .map(|&search::Sample { params, log_weight }| {
-                let ([purity, ploidy], weight) = (place(&params), (log_weight - best).max(-600.0));
+            .map(|&search::Sample { params, place: [purity, ploidy], log_weight }| {
+                let weight = (log_weight - best).max(-600.0);
                 Sample { params, purity, ploidy, weight: f64::from(weight).exp(), solution: 0 }
             })
             .collect();
         let total: f64 = samples.iter().map(|sample| sample.weight).sum();
         samples.iter_mut().for_each(|sample| sample.weight /= total);
         let tumours = modes.iter().filter(|mode| mode.kind != Kind::NoTumour);
-        divide(&mut samples, tumours.map(|mode| place(&target.params(mode.kind, &mode.centre))));
+        divide(&mut samples, tumours.map(|mode| mode.place));
         hedge(&mut samples);
         rank(&mut samples);
         let normal = modes.iter().find(|mode| mode.kind == Kind::NoTumour);
@@ -69,11 +68,13 @@ impl Posterior {
 }
 
 /// The purity under which 95% of the posterior lies, for a tumour with the usual events on top of
-/// the noise that `normal` finds.
+/// the noise and the events that `normal` finds.
 fn limit(target: &mut Target, normal: &Mode) -> f64 {
     const STEPS: i32 = 40;
-    target.weights.as_flattened_mut().iter_mut().for_each(|w| *w = w.sqrt());
     let flat = target.params(normal.kind, &normal.centre);
+    target.log_likelihood(&flat);
+    let weights = target.weights.as_flattened_mut().iter_mut().zip(target.plain.as_flattened());
+    weights.for_each(|(weight, plain)| *weight = weight.sqrt() * plain);
     let purities = (1..=STEPS).map(|step| 1.15_f32.powi(step - STEPS));
     let mass = |purity: f32| {
         let params = Params { kind: Kind::Undoubled, purity, ..flat };
@@ -135,21 +136,25 @@ fn masses(samples: &[Sample]) -> Vec<f64> {
     masses
 }
 
-/// Allows for the model being wrong, which leaves long odds between tumours in doubt.
+/// Allows for the model being wrong, which leaves long odds in doubt.
 ///
 /// Log odds Δ count β times, where β is unknown: Gamma with mean 1 and variance v. The odds are then
-/// (1 + vΔ)^(−1/v). Subclones are what the model knows least of, so v grows with them.
+/// (1 + vΔ)^(−1/v). Subclones are what the model knows least of, so v grows with those that either of
+/// two tumours needs. The odds of there being any tumour are treated likewise.
 fn hedge(samples: &mut [Sample]) {
-    let masses = masses(samples);
-    let (total, best) =
-        (masses[1..].iter().sum::<f64>(), masses[1..].iter().fold(0.0, |a, b| b.max(a)));
-    let subclonal = |s: &Sample| s.weight * f64::from(s.params.shared + s.params.diffuse);
-    let mixed = samples.iter().filter(|s| s.solution > 0).map(subclonal).sum::<f64>() / total;
-    let variance = DOUBT.0 + DOUBT.1 * mixed;
-    let odds = |mass: &f64| (1.0 + variance * (best / mass).ln()).powf(-variance.recip());
-    let scale = total / masses[1..].iter().map(odds).sum::<f64>();
-    let factors: Vec<f64> = masses.iter().map(|mass| scale * odds(mass) / mass).collect();
-    samples.iter_mut().filter(|s| s.solution > 0).for_each(|s| s.weight *= factors[s.solution]);
+    let odds = |ratio: f64, v: f64| (1.0 + v * ratio.ln().abs()).powf(ratio.ln().signum() / v);
+    let (masses, mut mixed) = (masses(samples), [0.0; MOST + 1]);
+    for Sample { params, weight, solution, .. } in samples.iter() {
+        mixed[*solution] += weight / masses[*solution] * f64::from(params.shared + params.diffuse);
+    }
+    let best = (1..=MOST).max_by(|&a, &b| masses[a].total_cmp(&masses[b])).unwrap_or(1);
+    let mut hedged: [f64; MOST + 1] = std::array::from_fn(|i| {
+        odds(masses[i] / masses[best], DOUBT[0] + DOUBT[1] * mixed[best] + DOUBT[2] * mixed[i])
+    });
+    let tumours = |masses: &[f64]| masses[1..].iter().sum::<f64>();
+    hedged[0] = tumours(&hedged) * odds(masses[0] / tumours(&masses), DOUBT_OF_ANY);
+    let total: f64 = hedged.iter().sum();
+    samples.iter_mut().for_each(|s| s.weight *= hedged[s.solution] / (total * masses[s.solution]));
 }
 
 /// Numbers the solutions from the likeliest.

@@ -25,8 +25,15 @@ pub struct Target {
     pub weights: Vec<Row>,
     /// For each batch, ln of the likelihood of each stretch at the last parameters.
     pub terms: Vec<Row>,
+    /// For each batch, the chance at those that each stretch is at the unaltered point.
+    pub plain: Vec<Row>,
     /// ln of the chance, given those and the data, that no stretch is altered.
     unaltered: f32,
+    /// The mean of the copies at the stretches' points less those that their levels give. In a faint
+    /// tumour, a little scatter would amount to whole copies.
+    moved: f32,
+    /// For each batch, the share of the bases that each stretch has.
+    sizes: Vec<Row>,
     batches: Vec<Batch>,
     likelihood: Likelihood,
     isa: Isa,
@@ -38,6 +45,8 @@ impl Target {
         stretches.sort_by(|a, b| b.bases.total_cmp(&a.bases));
         stretches.truncate(MOST);
         let mut weights = vec![Row::default(); stretches.len().div_ceil(LANES)];
+        let (mut sizes, bases) = (weights.clone(), stretches.iter().map(|s| s.bases).sum::<f32>());
+        sizes.as_flattened_mut().iter_mut().zip(&stretches).for_each(|(x, s)| *x = s.bases / bases);
         for (weight, stretch) in weights.as_flattened_mut().iter_mut().zip(&stretches) {
             let alike: f32 =
                 stretches.iter().map(|s| (1.0 - s.brevity) * likeness(stretch, s)).sum();
@@ -49,7 +58,10 @@ impl Target {
             batches: stretches.chunks(LANES).map(batch).collect(),
             likelihood: Likelihood::new(Lattice::new([1, 1], known.has_alleles)),
             terms: weights.clone(),
+            plain: weights.clone(),
             unaltered: 0.0,
+            moved: 0.0,
+            sizes,
             known,
             centre,
             weights,
@@ -72,6 +84,14 @@ impl Target {
         dispatch!(self.isa, simd => self.sum(simd, params))
     }
 
+    /// The purity and the ploidy of the last parameters; 0 and 2 without a tumour.
+    pub fn place(&self, params: &Params) -> [f64; 2] {
+        match params.kind {
+            Kind::NoTumour => [0.0, 2.0],
+            _ => [params.purity, (params.ploidy(self.centre) + self.moved).max(0.0)].map(f64::from),
+        }
+    }
+
     /// ln of the chance, at the last parameters, that any stretch is altered. A tumour without a
     /// change of copies cannot be told from none, so it counts as none.
     pub fn log_altered(&self) -> f32 {
@@ -81,18 +101,23 @@ impl Target {
     #[inline(always)]
     fn sum<S: Simd>(&mut self, simd: S, params: &Params) -> f32 {
         self.likelihood.set(simd, params, STEPS);
-        let mut sums = [load(simd, &Row::default()); 2];
-        for ((batch, weights), terms) in self.batches.iter().zip(&self.weights).zip(&mut self.terms)
-        {
+        let mut sums = [load(simd, &Row::default()); 3];
+        for (i, (batch, weights)) in self.batches.iter().zip(&self.weights).enumerate() {
             let (all, weights) = (self.likelihood.of(simd, params, batch), load(simd, weights));
             let logs = log2(simd, all) * LN_2;
-            logs.store_array(terms);
+            logs.store_array(&mut self.terms[i]);
             let running = &self.likelihood.sums;
+            (load(simd, &running[0]) / all).store_array(&mut self.plain[i]);
             let altered = load(simd, &running[running.len() - 2]) - load(simd, &running[0]);
             let unaltered = log2(simd, ((all - altered) / all).max(1e-30)) * LN_2;
-            sums = [logs.mul_add(weights, sums[0]), unaltered.mul_add(weights, sums[1])];
+            let moved = self.likelihood.moved(simd, params, batch) / all;
+            sums = [
+                logs.mul_add(weights, sums[0]),
+                unaltered.mul_add(weights, sums[1]),
+                moved.mul_add(load(simd, &self.sizes[i]), sums[2]),
+            ];
         }
-        self.unaltered = sums[1].reduce_sum();
+        (self.unaltered, self.moved) = (sums[1].reduce_sum(), sums[2].reduce_sum());
         sums[0].reduce_sum()
     }
 }
