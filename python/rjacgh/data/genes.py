@@ -47,16 +47,16 @@ def _genes_of(labels: pl.DataFrame) -> pl.DataFrame:
 
 
 def _loci(named: pl.DataFrame) -> pl.DataFrame:
-    """A row for each name and locus, by chromosome as they first come, and then by position."""
+    """A row for each locus of each name, in any case. Chromosomes keep their order."""
     chroms = named["chrom"].unique(maintain_order=True)
     keys = [*map(chromosome_key, chroms)]
     number = pl.col("chrom").replace_strict(chroms, [*map(keys.index, keys)], return_dtype=pl.Int64)
     is_far = pl.col("start") - pl.col("end").shift() > _LONGEST_GENE
     return (
-        named.with_columns(number=number)
-        .sort("name", "number", "start")
-        .group_by("name", "number", is_far.fill_null(False).cum_sum().alias("locus"))
-        .agg(pl.first("chrom"), pl.min("start"), pl.max("end"))
+        named.with_columns(number=number, key=pl.col("name").str.to_uppercase())
+        .sort("key", "number", "start")
+        .group_by("key", "number", is_far.fill_null(False).cum_sum().alias("locus"))
+        .agg(pl.first("chrom"), pl.min("name", "start"), pl.max("end"))
         .sort("number", "start", "name")
         .select("name", *_PLACE)
     )

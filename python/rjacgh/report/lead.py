@@ -66,9 +66,11 @@ def lead(
         gained = genes.filter(finding.is_in(["gain", "partly gained"]))
         if usual:
             gained = gained.filter(pl.col("copies") > usual)
+        if fit.interpretation.karyotypes:
+            lines += [_loh(genes), _genes("Other genes lost", "loss", lost)]
+        else:
+            lines += [_genes("Genes lost", "loss", lost)]
         lines += [
-            *[_loh(genes)] * bool(fit.interpretation.karyotypes),
-            _genes("Genes lost", "loss", lost),
             _genes(_changed("Genes", "gain", usual), "gain", gained),
             _outliers(genes.filter("target", finding.is_in(["high outlier", "low outlier"]))),
         ]

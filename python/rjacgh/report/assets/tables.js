@@ -1,7 +1,7 @@
 // Findings and sortable tables. Users' text enters the page as text nodes only.
 
 const ROWS_AT_ONCE = 200;
-const PRINTED_ROWS = 20;
+const PRINTED_ROWS = 15;
 const WHOLE = new Intl.NumberFormat("en");
 const byId = (id) => document.getElementById(id);
 const whole = (value) => WHOLE.format(Math.round(value));
