@@ -20,8 +20,8 @@ def spans(*tables):
 
 
 def test_a_gene_spans_the_bins_that_name_it():
-    names = ["A", "Antitarget", "A,B", "B ; C", "-", None, "CGH", "CGH", "1:5-9", "d", "D", "D"]
-    expected = [("A", 1, 2100), ("B", 2001, 3100), ("C", 3001, 3100), ("D", 9001, 11100)]
+    names = ["A", "Antitarget", "A,B", "B ; C", "-", None, "CGH", "CGH", "1:5-9", "d", *"DDDDD"]
+    expected = [("A", 1, 2100), ("B", 2001, 3100), ("C", 3001, 3100), ("D", 9001, 14100)]
     assert spans(bins(names)) == spans(bins(names, "gene")) == expected
 
 

@@ -38,9 +38,7 @@ def test_it_leads_with_purity_rivals_and_loh(show, fit):
 def test_in_a_doubled_genome_arms_count_from_its_ploidy(show, fit):
     lines = show(fit.relabel(purity=0.45, ploidy=4.0)).lines()
     assert lines["Arms over 4 copies"].split() == ["1q", "5p", "8q", "20q"]
-    assert (
-        "EGFR" not in lines["Genes over 4 copies"] and "MYC (6+2)" in lines["Genes over 4 copies"]
-    )
+    assert "EGFR" not in lines["Genes over 4 copies"] and "MYC (6+2" in lines["Genes over 4 copies"]
 
 
 def test_a_panels_few_genes_do_not_speak_for_an_arm(fit):

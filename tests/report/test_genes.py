@@ -99,7 +99,7 @@ def test_a_cohorts_peaks_are_named(show):
     page = show(cohort, cytobands=BANDS)
     assert "1p11 in 100% (ERBB2)" in page.lines("cohort-findings")["Recurrent, focal"]
     assert {"GRB7", ODD} <= set(page.column("recurrent", 7))
-    assert page.column("quality", 3) == [f"ERBB2, {ODD}"] * 5
+    assert page.find("#quality").text.count("ERBB2, 1q21") == 5
     assert page.printed_pages() <= 2
 
 

@@ -31,7 +31,17 @@ __all__ = ["write_report"]
 MAX_DRAWN = 1_100_000
 #: The genes that a report assesses, over all samples. Past this, it keeps those that matter most.
 MAX_GENES = 300_000
-_SCRIPTS = ("unpack", "tables", "view", "annotation", "figure", "genes", "sample", "main")
+_SCRIPTS = (
+    "unpack",
+    "tables",
+    "view",
+    "annotation",
+    "figure",
+    "genes",
+    "patient",
+    "sample",
+    "main",
+)
 
 
 def write_report(
@@ -75,6 +85,8 @@ def write_report(
     if len(fits) > 1 or fits.failed:
         blocks.append(("cohort", packed_overview(fits, rows, annotation)))
         subject = counted(len(fits), "sample")
+        if len(patients := {row.get("patient") for row in rows}) == 1 and None not in patients:
+            subject += f" of {patients.pop()}"
     shared = {
         "COLOURS": COLOURS,
         "STAINS": STAINS,

@@ -39,35 +39,43 @@ def usual_copies(fit: Fit) -> int | None:
     return ploidy if ploidy > 2 else None
 
 
-def event_loci(segments: pl.DataFrame) -> pl.DataFrame:
+def event_loci(fit: Fit, segments: pl.DataFrame) -> pl.DataFrame:
     """Runs of placed segments that share an event, each with the figures of its most extreme."""
     runs = segments.with_columns(run=pl.struct("chrom", "event").rle_id()).drop_nulls("event")
     height = pl.when(call="gain").then("mean").otherwise(-pl.col("mean"))
     figures = pl.exclude("start", "left", "end", "right", "n_probes").get(height.arg_max())
-    return runs.group_by("run", maintain_order=True).agg(
+    loci = runs.group_by("run", maintain_order=True).agg(
         figures,
         pl.col("start", "end").get(height.arg_max()).name.prefix("peak_"),
         pl.min("start", "left"),
         pl.max("end", "right"),
         pl.sum("n_probes"),
     )
+    if loci.height:
+        peaks = fit.regions(loci.select("chrom", start="peak_start", end="peak_end"))
+        chance = peaks.select(pl.max_horizontal(f"p_{event}" for event in EVENTS)).to_series()
+        loci = loci.with_columns(probability=chance)
+    return loci.with_row_index("locus")
 
 
-def gene_findings(fit: Fit, genes: pl.DataFrame, segments: pl.DataFrame, room: int) -> pl.DataFrame:
+def gene_findings(
+    fit: Fit, genes: pl.DataFrame, segments: pl.DataFrame, loci: pl.DataFrame, room: int
+) -> pl.DataFrame:
     """`Fit.regions` with a ``finding`` and its ``probability``, the weightiest first.
 
     Of over ``room`` genes, only those that are known or in an event are asked about. ``locus`` is
-    the row of `event_loci` that a gene overlaps, and ``target`` whether it is known for its change.
+    the row of the `event_loci` that a gene overlaps, and ``target`` whether it is known for its
+    change.
     """
-    axis, loci = GenomeAxis.of_signal(fit.signal), event_loci(segments)
+    axis = GenomeAxis.of_signal(fit.signal)
     number = chromosome_numbers(genes["chrom"], axis.chroms, fit.settings.build)
     low, high = axis.borders[number], axis.borders[number + 1]
     left, right = (np.minimum(low + genes[side].to_numpy(), high) for side in ("start", "end"))
     first, last = overlaps(loci["left"].to_numpy(), loci["right"].to_numpy(), left, right)
     locus = pl.Series(first).set(pl.Series((first >= last) | (left == high)), None)
     holder = np.searchsorted(segments["left"].to_numpy(), (left + right) // 2, "right") - 1
-    genes = genes.with_columns(locus=locus, near=loci["event"].gather(locus), holder=holder.clip(0))
-    genes = genes.filter(number >= 0)
+    near, p_near = (loci[name].gather(locus) for name in ("event", "probability"))
+    genes = genes.with_columns(locus=locus, near=near, p_near=p_near, holder=holder.clip(0))
     if genes.height > room:
         genes = genes.filter(pl.col("known") | pl.col("locus").is_not_null())
     found = fit.regions(genes.select("name", "chrom", "start", "end"))
@@ -80,7 +88,9 @@ def gene_findings(fit: Fit, genes: pl.DataFrame, segments: pl.DataFrame, room: i
     else:
         own = segments[table["holder"]]
         copies = pl.when(pl.col("call") == own["call"]).then(own["copies"])
-        table = table.with_columns(p_loh=0.0, minor=pl.lit(None, pl.Int64), copies=copies)
+        table = table.with_columns(
+            p_loh=0.0, p_state=1.0, minor=pl.lit(None, pl.Int64), copies=copies
+        )
     cases = _cases()
     first_case = pl.coalesce(pl.when(cases[name][0]).then(pl.lit(name)) for name in FINDINGS)
     finding = pl.col("finding")
@@ -118,7 +128,7 @@ def _cases() -> dict[str, tuple[pl.Expr, pl.Expr]]:
         is_outlier = (col("evidence") == "outlier") & (col("outlier_sign") == sign)
         cases |= {
             whole: (col("event") == event, col(f"p_{event}")),
-            part: (has_part & (col("near") == event), some),
+            part: (has_part & (col("near") == event), pl.min_horizontal(some, "p_near")),
             call: (col("call") == call, most),
             partly: (has_part, some),
             outlier: (is_outlier, none),

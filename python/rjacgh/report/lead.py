@@ -11,11 +11,12 @@ from rjacgh.posterior.findings import Finding
 from rjacgh.report.annotation import Annotation
 from rjacgh.report.arms import judged_arms
 from rjacgh.report.cancer_genes import is_target
-from rjacgh.report.genes import EVENTS, event_loci, usual_copies
+from rjacgh.report.genes import EVENTS, usual_copies
 
 #: Besides the known genes, of which it leaves out none, a line names up to this many.
 _MOST_ITEMS = 6
 _MOST_RIVALS = 3
+_MOST_BRIEF = 4
 #: With fewer of the arms judged than this, their lines say so. The acrocentric ones never are.
 _MOST_ARMS = 0.75
 #: Draws never show certainty, so a probability is given only as over this.
@@ -44,18 +45,17 @@ class Line(NamedTuple):
     items: list[Item]
     #: What follows the items, or stands in their place.
     rest: str = ""
+    #: A few genes and places, for a cohort's table.
+    brief: str = ""
 
 
 def lead(
-    fit: Fit, segments: pl.DataFrame, genes: pl.DataFrame | None, annotation: Annotation
+    fit: Fit, loci: pl.DataFrame, genes: pl.DataFrame | None, annotation: Annotation
 ) -> list[Line]:
-    """``genes`` are the sample's `gene_findings`."""
+    """From the sample's `event_loci` and `gene_findings`."""
     usual = usual_copies(fit)
-    loci = event_loci(segments).with_row_index("locus")
     if loci.height:
-        peaks = fit.regions(loci.select("chrom", start="peak_start", end="peak_end"))
-        chance = peaks.select(pl.max_horizontal(f"p_{event}" for event in EVENTS)).to_series()
-        loci = loci.with_columns(annotation.places(loci), probability=chance)
+        loci = loci.with_columns(annotation.places(loci))
     lines = [
         _events("Amplified", "gain", "amplification", loci, genes),
         _events("Deep deletion", "loss", "deep_deletion", loci, genes),
@@ -65,7 +65,9 @@ def lead(
         lost = genes.filter(finding.is_in(["loss", "partly lost"]), ~(pl.col("p_loh") > 0.5))
         gained = genes.filter(finding.is_in(["gain", "partly gained"]))
         if usual:
-            gained = gained.filter(pl.col("copies") > usual)
+            # Nearly all is gained for certain, so the probability is that of the state, if any.
+            chance = pl.when(pl.col("p_state") > 0.5).then("p_state").otherwise("probability")
+            gained = gained.filter(pl.col("copies") > usual).with_columns(probability=chance)
         if fit.interpretation.karyotypes:
             lines += [_loh(genes), _genes("Other genes lost", "loss", lost)]
         else:
@@ -78,17 +80,29 @@ def lead(
 
 
 def rivals(fit: Fit) -> list[Finding]:
-    """The other solutions of purity and ploidy, if the calls rest on one: at least the next."""
-    if not fit.interpretation.solutions:
+    """The solutions of purity and ploidy that the findings leave out: at least the next one."""
+    if fit.interpretation.solutions:
+        texts = _solutions(
+            fit.solutions().filter(pl.col("solution") != (fit.settings.solution or 0))
+        )
+        return [Finding("Rivals", f"Or {texts}." if texts else "No other purity fits.")]
+    if fit.settings.purity:
+        return [Finding("Tumour", f"Purity {fit.settings.purity:.2f}, as given.")]
+    if fit.lattice is None or fit.lattice.p_tumour < 0.5:
         return []
-    others = fit.solutions().filter(pl.col("solution") != (fit.settings.solution or 0))
-    count = min(max(int((others["probability"] >= 1 - _SURE).sum()), 1), _MOST_RIVALS)
+    return [
+        Finding("Ploidy", f"The ratios allow {_solutions(fit.solutions())}. No call rests on it.")
+    ]
+
+
+def _solutions(table: pl.DataFrame) -> str:
+    count = min(max(int((table["probability"] >= 1 - _SURE).sum()), 1), _MOST_RIVALS)
     texts = []
-    for row in others.head(count).iter_rows(named=True):
+    for row in table.head(count).iter_rows(named=True):
         text = f"purity {row['purity']:.2f} and ploidy {row['ploidy']:.2f}, "
         text = f"{text}{'not ' * (not row['doubled'])}doubled" if row["purity"] else "no tumour"
         texts.append(f"{text} (solution {row['solution']}, {_chance(row['probability'])})")
-    return [Finding("Rivals", f"Or {'; or '.join(texts)}." if texts else "No other purity fits.")]
+    return "; or ".join(texts)
 
 
 def _events(
@@ -105,6 +119,9 @@ def _events(
         items = [_gene(row, _size(row), _chance(row["probability"])) for row in rows]
         named, n_genes = set(shown["locus"]), genes.height - len(items)
     others = [row for row in loci.iter_rows(named=True) if row["locus"] not in named]
+    brief = list(
+        dict.fromkeys([*(item.label for item in items), *(row["place"] for row in others)])
+    )
     for row in others[:_MOST_ITEMS]:
         names = []
         if genes is not None:
@@ -116,7 +133,9 @@ def _events(
         items.append(_item(", ".join(names) or row["place"], row, *figures))
     counts = {"other gene": n_genes, "other place": len(others[_MOST_ITEMS:])}
     rest = " and ".join(counted(count, what) for what, count in counts.items() if count)
-    return Line(topic, change, items, f"and {rest}" if rest else "" if items else "None found")
+    rest = f"and {rest}" if rest else "" if items else "None found"
+    brief[_MOST_BRIEF:] = ["…"] * (len(brief) > _MOST_BRIEF)
+    return Line(topic, change, items, rest, ", ".join(brief))
 
 
 def _genes(topic: str, change: str, genes: pl.DataFrame) -> Line:
@@ -181,8 +200,9 @@ def _item(label: str, row: dict[str, Any], *figures: str) -> Item:
 
 
 def _state(row: dict[str, Any]) -> str:
-    minor = row["minor"]
-    return _size(row) if minor is None else f"{row['copies'] - minor}+{minor}"
+    if (minor := row["minor"]) is None:
+        return _size(row)
+    return f"{row['copies'] - minor}+{minor}" if row["p_state"] > 0.5 else "copies unsure"
 
 
 def _size(row: dict[str, Any]) -> str:

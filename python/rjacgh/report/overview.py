@@ -11,7 +11,7 @@ from rjacgh.cohort import Cohort
 from rjacgh.errors import counted
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import outline
-from rjacgh.posterior.findings import Finding, failures
+from rjacgh.posterior.findings import Finding, failures, fraction
 from rjacgh.report.annotation import Annotation
 from rjacgh.report.cancer_genes import TARGETS
 from rjacgh.report.packing import pack, plain, thousandths
@@ -20,6 +20,8 @@ _Q = 0.05
 #: The frequencies keep their detail down to this share of the genome.
 _FREQUENCY_BINS = 25_000
 _NAMED_REGIONS = 6
+#: Of one patient, this many samples open the report, each with its tumour fraction.
+_NAMED_SAMPLES = 12
 #: Of the genes of a region that are not known ones, it names those nearest to its peak.
 _NAMED_GENES = 3
 
@@ -29,8 +31,11 @@ def packed_overview(cohort: Cohort, rows: list[dict[str, Any]], annotation: Anno
     quality = pl.DataFrame(rows, infer_schema_length=None)
     said = [_size(quality), _trust(quality), *failures(cohort.failed)]
     document: dict[str, Any] = {"findings": said, "quality": plain(quality)}
-    if len(cohort) < 2:
-        return pack(document, {})
+    people = {row.get("patient") or number for number, row in enumerate(rows)}
+    if len(people) < 2:
+        said[:1] = (Finding(row["sample"], fraction(row)) for row in rows[:_NAMED_SAMPLES])
+        purities = quality["purity"].cast(pl.Float64).fill_null(0)
+        return pack(document | {"first": purities.arg_max()}, {})
     frequency = cohort.frequency().drop_nulls(["gain", "loss"])
     axis = GenomeAxis.of_table(frequency)
     x = axis.place(frequency)["left"].to_numpy()

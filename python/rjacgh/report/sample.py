@@ -12,7 +12,7 @@ from rjacgh.plots.curves import as_shown, value_limits
 from rjacgh.posterior.findings import Finding
 from rjacgh.posterior.interpretation import CALLS
 from rjacgh.report.annotation import Annotation
-from rjacgh.report.genes import gene_findings
+from rjacgh.report.genes import event_loci, gene_findings
 from rjacgh.report.lead import lead, rivals
 from rjacgh.report.packing import pack, plain, thousandths
 
@@ -22,7 +22,7 @@ _KEPT_PER_SEGMENT = 8
 _SEGMENT_COST = _KEPT_PER_SEGMENT + 5
 _SEGMENT_COLUMNS = (
     "^(chrom|start|end|n_probes|call|probability|mean|mean_low|mean_high|copies|event|minor|p_loh"
-    "|cell_fraction)$"
+    "|p_state|cell_fraction)$"
 )
 #: Waves keep no finer detail than this many thousandths, which halves their size.
 _WAVE_STEP = 4
@@ -48,10 +48,11 @@ def packed_sample(
     )
     columns, genes = _probe_columns(fit, axis, segments, room.probes), None
     columns |= _site_columns(fit, axis, room.probes // _PROBES_PER_SITE)
+    loci = event_loci(fit, segments)
     if annotation.genes is not None:
-        genes = gene_findings(fit, annotation.genes, segments, room.genes)
+        genes = gene_findings(fit, annotation.genes, segments, loci, room.genes)
         columns |= _gene_columns(genes)
-    lines = lead(fit, segments, genes, annotation)
+    lines = lead(fit, loci, genes, annotation)
     document: dict[str, Any] = {
         "name": fit.sample,
         "findings": said,
@@ -65,7 +66,7 @@ def packed_sample(
         "all_genes": annotation.genes is None or annotation.genes.height <= room.genes,
         "segments": plain(segments.select(_SEGMENT_COLUMNS)),
     }
-    events = {line.change: ", ".join(item.label for item in line.items) for line in lines[:2]}
+    events = {line.change: line.brief for line in lines[:2]}
     return pack(document, columns), events
 
 
@@ -101,9 +102,9 @@ def _site_columns(fit: Fit, axis: GenomeAxis, room: int) -> dict[str, NDArray[An
 def _gene_columns(genes: pl.DataFrame) -> dict[str, NDArray[Any]]:
     """In the order of the table."""
     counts = genes.select("row", pl.col("finding").to_physical(), "n_probes")
-    numbers = genes.select("probability", "observed", "mean", "copies", "minor", "p_loh").cast(
-        pl.Float64
-    )
+    numbers = genes.select(
+        "probability", "observed", "mean", "copies", "minor", "p_loh", "p_state"
+    ).cast(pl.Float64)
     return {f"genes.{column.name}": column.to_numpy().astype(np.int64) for column in counts} | {
         f"genes.{column.name}": thousandths(column.to_numpy()) for column in numbers
     }

@@ -21,39 +21,43 @@ function inView(rows, view) {
   return rows.filter(({ left, right }) => right >= view.left && left <= view.right);
 }
 
-/** Names for the `marked` genes and, where few are in sight, for the others, while there is room. */
+/** Names for the `marked` genes, and for the others if few are in sight, while there is room. */
 function genePanel(marked, genes, view) {
   const seen = inView(genes, view);
   const rest = seen.length > MOST_GENES ? [] : seen.sort((a, b) => b.known - a.known);
-  const perPixel = (view.right - view.left) / view.pixels;
-  const taken = Array.from({ length: GENE_ROWS }, () => []);
-  const font = { color: [], size: 11, style: "italic" };
-  const names = { x: [], y: [], text: [], mode: "text", textfont: font, hoverinfo: "skip" };
-  const bars = { x: [], y: [], text: [], mode: "lines", hoverinfo: "text" };
-  const drawn = new Set();
-  for (const { name, left, right, change } of [...inView(marked, view), ...rest]) {
-    if (drawn.has(name)) continue;
-    drawn.add(name);
-    const half = (LETTER * perPixel * (name.length + 1)) / 2;
+  const [drawn, names] = [[], new Set()];
+  for (const gene of [...inView(marked, view), ...rest]) {
+    const { name, left, right } = gene;
+    if (names.has(name)) continue;
+    names.add(name);
+    const half = (LETTER * view.perPixel * (name.length + 1)) / 2;
     const middle = (Math.max(left, view.left) + Math.min(right, view.right)) / 2;
     const centre = Math.min(Math.max(middle, view.left + half), view.right - half);
     const [low, high] = [Math.min(centre - half, left), Math.max(centre + half, right)];
-    const row = taken.findIndex((spans) => spans.every(([a, b]) => high < a || b < low));
-    if (row < 0) continue;
-    taken[row].push([low, high]);
-    bars.x.push(left - perPixel, right + perPixel, null);
-    bars.y.push(row, row, null);
-    bars.text.push(literal(name), literal(name), null);
-    names.x.push(centre);
-    names.y.push(row + 0.5);
-    names.text.push(literal(name));
-    font.color.push(change === "gain" || change === "loss" ? COLOURS[change] : "#444");
+    const met = drawn.filter((other) => low <= other.high && other.low <= high);
+    const row = [...Array(GENE_ROWS).keys()].find((i) => met.every((other) => other.row !== i));
+    if (row !== undefined) drawn.push({ ...gene, row, centre, low, high });
   }
-  const traces = [
-    { ...bars, line: { color: "#444", width: 4, simplify: false } },
-    { ...names, name: "genes" },
-  ];
-  return { height: 20 * GENE_ROWS, traces, axis: { range: [GENE_ROWS, -0.15], visible: false } };
+  const color = drawn.map(({ change }) =>
+    ["gain", "loss"].includes(change) ? COLOURS[change] : "#444",
+  );
+  const labels = {
+    name: "genes",
+    x: drawn.map(({ centre }) => centre),
+    y: drawn.map(({ row }) => row + 0.5),
+    text: drawn.map(({ name }) => literal(name)),
+    mode: "text",
+    textfont: { color, size: 11, style: "italic" },
+    hoverinfo: "skip",
+  };
+  const bars = view.bars(
+    drawn,
+    ({ row }) => row,
+    ({ name }) => name,
+    { color: "#444", width: 4 },
+  );
+  const axis = { range: [GENE_ROWS, -0.15], visible: false };
+  return { height: 20 * GENE_ROWS, traces: [bars, labels], axis };
 }
 
 /** The ideogram, with the name of each band that is wide enough. */
@@ -65,7 +69,6 @@ function bandPanel(bands, view) {
   ]);
   const x = spans.map(([left, right]) => (left + right) / 2);
   const width = spans.map(([left, right]) => right - left);
-  const perPixel = (view.right - view.left) / view.pixels;
   const line = { color: "#777", width: seen.length > 100 ? 0 : 0.5 };
   const bars = {
     type: "bar",
@@ -80,7 +83,7 @@ function bandPanel(bands, view) {
     x,
     y: x.map(() => 0.5),
     text: seen.map(({ band }, i) =>
-      width[i] > LETTER * perPixel * band.length ? literal(band) : "",
+      width[i] > LETTER * view.perPixel * band.length ? literal(band) : "",
     ),
     textfont: {
       size: 10,

@@ -99,27 +99,15 @@ function copyPanel(segments, view) {
   const seen = inView(segments, view).filter((row) => row.state);
   const most = seen.reduce((most, row) => Math.max(most, row.copies - row.minor), 3);
   const top = Math.min(most, MOST_COPIES);
-  const perPixel = (view.right - view.left) / view.pixels;
-  const bars = (allele, rows, width) => {
+  const traces = ["major", "minor"].flatMap((allele) => {
     const copies = (row) => (allele === "minor" ? row.minor : row.copies - row.minor);
     const y = (row) => Math.min(copies(row), top) + (allele === "minor" ? -0.025 : 0.025) * top;
-    return {
-      name: allele,
-      x: rows.flatMap(({ left, right }) => [left - perPixel / 2, right + perPixel / 2, null]),
-      y: rows.flatMap((row) => [y(row), y(row), null]),
-      text: rows.flatMap(({ state }) => [state, state, null]),
-      mode: "lines",
-      hoverinfo: "text",
-      line: { color: ALLELE_COLOURS[allele], width, simplify: false },
-    };
-  };
-  const [clonal, mixed] = [true, false].map((is) =>
-    seen.filter((r) => r.cell_fraction >= 1 === is),
-  );
-  const traces = ["major", "minor"].flatMap((allele) => [
-    bars(allele, clonal, 4),
-    bars(allele, mixed, 1.5),
-  ]);
+    return [true, false].map((isClonal) => {
+      const rows = seen.filter((row) => row.cell_fraction >= 1 === isClonal);
+      const line = { color: ALLELE_COLOURS[allele], width: isClonal ? 4 : 1.5 };
+      return { name: allele, ...view.bars(rows, y, (row) => row.state, line) };
+    });
+  });
   const tickvals = Array.from({ length: top + 1 }, (_, copies) => copies);
   const ticktext = tickvals.map((copies) => (copies === MOST_COPIES ? `${copies}+` : `${copies}`));
   const axis = { range: [-0.1 * top, 1.1 * top], title: { text: "Copies" }, tickvals, ticktext };

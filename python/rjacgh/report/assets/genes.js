@@ -18,14 +18,17 @@ const GENE_COLUMNS = [
 const UNALTERED = ["normal", "no data", "undetermined", "not assessed"];
 
 /** What a gene or segment has in those columns, where its alleles are known. */
-function alleleCells({ copies, minor, p_loh }) {
-  return minor == null ? { p_loh: null } : { state: `${copies - minor}+${minor}`, p_loh };
+function alleleCells({ copies, minor, p_loh, p_state }) {
+  return minor == null
+    ? { p_loh: null }
+    : { state: `${copies - minor}+${minor}${p_state > 0.5 ? "" : "?"}`, p_loh };
 }
 
 /** Every gene of the report with what this sample says of it, the weightiest first. */
 function geneRows(sample, genes) {
   const place = placer(sample.axis);
-  const rows = genes.map((gene) => ({
+  const rows = genes.map((gene, number) => ({
+    number,
     ...place(gene),
     place: gene.band ?? `${gene.chrom}:${(gene.start / 1e6).toFixed(2)} Mb`,
     finding: sample.all_genes ? "no data" : "not assessed",
@@ -35,7 +38,7 @@ function geneRows(sample, genes) {
     row.rank = sample.genes.finding[i];
     [row.finding, row.change] = FINDINGS[row.rank];
     row.n_probes = sample.genes.n_probes[i];
-    for (const key of ["probability", "observed", "mean", "copies", "minor", "p_loh"]) {
+    for (const key of ["probability", "observed", "mean", "copies", "minor", "p_loh", "p_state"]) {
       const value = sample.genes[key][i];
       row[key] = value === MISSING ? null : value / 1000;
     }
@@ -65,8 +68,8 @@ function search(rows, text) {
   return found.flat();
 }
 
-/** Lists the altered genes, or those that are searched for. Enter shows the first of them. */
-function showGenes(rows, reveal) {
+/** Lists the altered genes, or those that are searched for. Enter shows the first. `further` are more columns. */
+function showGenes(rows, further, reveal) {
   const box = byId("search");
   const listed = () =>
     box.value.trim()
@@ -76,7 +79,7 @@ function showGenes(rows, reveal) {
     const none = box.value.trim()
       ? "No gene of this report has such a name."
       : "No gene is altered.";
-    showTable(byId("genes"), GENE_COLUMNS, listed(), reveal, none);
+    showTable(byId("genes"), [...GENE_COLUMNS, ...further], listed(), reveal, none);
   };
   box.onkeydown = (event) => {
     const [first] = event.key === "Enter" ? listed() : [];

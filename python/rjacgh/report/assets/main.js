@@ -2,6 +2,7 @@
 
 const QUALITY_COLUMNS = [
   { key: "sample", title: "Sample" },
+  { key: "patient", title: "Patient" },
   { key: "cautions", title: "Look at" },
   { key: "purity", title: "Purity", format: fixed(2) },
   { key: "ploidy", title: "Ploidy", format: fixed(1) },
@@ -74,20 +75,22 @@ async function main() {
   const { genes, bands } = await unpack(document.querySelector("script.annotation"));
   const annotation = { genes: genes ? rowsOf(genes) : [], bands: bands ? rowsOf(bands) : [] };
   const views = viewsOf("genome");
+  const overview = document.querySelector("script.cohort");
+  const cohort = overview && (await unpack(overview));
   async function chooseSample(index) {
     byId("sample-choice").selectedIndex = index;
     byId("sample").className = "";
-    const sample = await unpack(samples[index]);
+    const numbers = [index, ...relatives(cohort?.quality.patient ?? [], index)];
+    const [sample, ...others] = await Promise.all(numbers.map((i) => unpack(samples[i])));
     // A later choice may have overtaken this one.
     if (samples.length === 1 || byId("sample-choice").selectedIndex === index) {
-      await showSample(sample, annotation, views);
+      await showSample(sample, others, annotation, views);
     }
   }
-  const cohort = document.querySelector("script.cohort");
-  if (cohort) await showCohort(await unpack(cohort), annotation, chooseSample);
-  await chooseSample(0);
-  // A cohort prints without a sample, until the reader chooses one.
-  if (cohort) byId("sample").className = "screen";
+  if (cohort) await showCohort(cohort, annotation, chooseSample);
+  await chooseSample(cohort?.first ?? 0);
+  // Many people's samples print without any one of them, until the reader chooses it.
+  if (cohort?.recurrent) byId("sample").className = "screen";
   document.body.dataset.ready = Math.round(performance.now());
 }
 

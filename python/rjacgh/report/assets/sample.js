@@ -68,7 +68,8 @@ function showSegments(segments, reveal) {
   withNormal.onchange();
 }
 
-async function showSample(sample, annotation, views) {
+/** `others` are further samples of its patient. */
+async function showSample(sample, others, annotation, views) {
   const [genes, segments] = [geneRows(sample, annotation.genes), segmentRows(sample)];
   const named = new Set(
     sample.lead.flatMap(([, , items]) => items.flatMap(([label]) => label.split(", "))),
@@ -99,6 +100,7 @@ async function showSample(sample, annotation, views) {
   byId("copies").hidden = !segments.some((row) => row.state);
   byId("undetermined").hidden = !sample.call.includes(CALLS.indexOf("undetermined"));
   byId("unprobed").hidden = !sample.lead.some(([, , items]) => items.some((item) => item.at(-1)));
+  byId("others").hidden = !others.length;
   byId("wave").hidden = !sample.wave;
   byId("thinned").textContent =
     sample.x.length < sample.n_probes
@@ -108,9 +110,14 @@ async function showSample(sample, annotation, views) {
   byId("gene-section").hidden = !genes.length;
   byId("no-genes").hidden = genes.length > 0;
   byId("some-genes").hidden = sample.all_genes;
-  showGenes(genes, reveal);
+  showGenes(genes, compared(genes, others, annotation.genes), reveal);
   showSegments(segments, reveal);
   const annotated = tracks(annotation, sample.axis, marked);
-  const panels = (view) => [...samplePanels(sample, segments, view), ...annotated(view)];
+  const together = others.length && strips([sample, ...others]);
+  const panels = (view) => [
+    ...samplePanels(sample, segments, view),
+    ...(others.length ? [together(view)] : []),
+    ...annotated(view),
+  ];
   await loadViews(views, sample.axis, panels);
 }

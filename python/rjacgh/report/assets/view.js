@@ -112,6 +112,7 @@ class GenomeView {
     this.right = Math.min(Math.max(right, this.left + 10), end);
     const width = this.onPaper ? PAPER_WIDTH : this.plot.clientWidth;
     this.pixels = Math.max(width - MARGIN.l - MARGIN.r, 100);
+    this.perPixel = (this.right - this.left) / this.pixels;
     const [first, last] = [this.chromosomeAt(this.left), this.chromosomeAt(this.right - 1)];
     this.chromosome = first === last ? first : -1;
     this.choice.selectedIndex = this.chromosome + 1;
@@ -147,10 +148,9 @@ class GenomeView {
   chromosomeTicks(first, last) {
     const { borders, labels } = this.axis;
     const ticks = { tickvals: [], ticktext: [], title: { text: "Chromosome" } };
-    const perPixel = (this.right - this.left) / this.pixels;
     for (let i = first, taken = -Infinity; i <= last; i++) {
       const centre = (Math.max(borders[i], this.left) + Math.min(borders[i + 1], this.right)) / 2;
-      const half = (3.5 * labels[i].length + 1) * perPixel;
+      const half = (3.5 * labels[i].length + 1) * this.perPixel;
       if (centre - half < taken) continue;
       taken = centre + half;
       ticks.tickvals.push(centre);
@@ -184,14 +184,13 @@ class GenomeView {
   line(x, y, scale, describe) {
     const [first, last] = this.inSight(x);
     const trace = { x: [], y: [], text: [], mode: "lines", hoverinfo: "text" };
-    const perPixel = (this.right - this.left) / this.pixels;
     for (let i = first, chromosome = this.chromosomeAt(x[first]); i < last; ) {
       if (chromosome !== this.chromosomeAt(x[i])) {
         chromosome = this.chromosomeAt(x[i]);
         for (const list of [trace.x, trace.y, trace.text]) list.push(null);
       }
       const start = i;
-      const stop = Math.min(x[i] + perPixel, this.axis.borders[chromosome + 1]);
+      const stop = Math.min(x[i] + this.perPixel, this.axis.borders[chromosome + 1]);
       let [low, high] = [i, i];
       for (i++; i < last && x[i] < stop; i++) {
         if (y[i] < y[low]) low = i;
@@ -204,6 +203,20 @@ class GenomeView {
       }
     }
     return trace;
+  }
+
+  /** A level bar, at least a pixel long, for each row with `left` and `right`. */
+  bars(rows, y, describe, line) {
+    const half = this.perPixel / 2;
+    const pairs = (value) => rows.flatMap((row) => [value(row), value(row), null]);
+    return {
+      x: rows.flatMap(({ left, right }) => [left - half, right + half, null]),
+      y: pairs(y),
+      text: pairs((row) => literal(describe(row))),
+      mode: "lines",
+      hoverinfo: "text",
+      line: { ...line, simplify: false },
+    };
   }
 
   /** Gains above the axis and losses below it, from columns in thousandths. */
