@@ -139,20 +139,19 @@ fn stray(stretch: &Stretch, params: &Params, germline: State, rng: &mut Rng) -> 
     let [shown, raised] =
         [[0.0; 2], [1.0; 2]].map(copies_at).map(|(all, minor)| [all - minor, minor]);
     let left = [0, 1].map(|i| shown[i] - f32::from(state[i]));
-    let i = usize::from(left[1].abs() > left[0].abs());
+    // The alleles say which of them differs, but only as far as the level bears that out.
+    let (all, sign) = ((left[0] + left[1]).abs(), (left[0] + left[1]).signum());
+    let i = usize::from(sign * left[1] > sign * left[0]);
+    let share = (sign * left[i]).min(2.0 * all).min(0.5);
     let noise = (raised[0] - shown[0]).hypot(raised[1] - shown[1]).hypot(0.03 * (copies + 2.0));
-    // Without a tumour, an unaltered stretch would be at its point.
-    let may_be_whole = params.kind != Kind::NoTumour || state != germline;
-    if may_be_whole && left[i].abs() < 2.0 * noise || left[i].abs() >= 1.0 {
-        return Mixture::clonal(state);
-    }
     let mut other = state;
-    other[i] = other[i].saturating_add_signed(left[i].signum() as i8);
+    other[i] = other[i].saturating_add_signed(sign as i8);
     let other = [other[0].max(other[1]), other[0].min(other[1])];
-    match (other == germline, state == germline) {
-        (true, _) => Mixture::new(([other, state], 1.0 - left[i].abs()), params.kind),
-        (_, true) => Mixture::new(([state, other], left[i].abs()), params.kind),
-        _ => Mixture::new(([state, other], left[i].abs()), Kind::Undoubled),
+    match params.kind {
+        // An unaltered stretch would be at its point.
+        Kind::NoTumour if state == germline => Mixture::new(([state, other], share), params.kind),
+        _ if share < 2.0 * noise => Mixture::clonal(state),
+        _ => Mixture { state, fraction: 1.0 - share, other },
     }
 }
 
@@ -164,10 +163,11 @@ fn constitutional(found: Mixture, stretch: &Stretch, rng: &mut Rng) -> Mixture {
         let [major, minor] = [0, 1]
             .map(|i| share * f32::from(found.state[i]) + (1.0 - share) * f32::from(found.other[i]));
         let apart = imbalance(0.5 * (major - minor) / (major + minor).max(0.1)) - seen.imbalance;
-        (-0.5 * apart * apart / seen.variance).exp().max(seen.floor).max(1e-30)
+        (-0.5 * apart * apart / seen.variance).exp().max(seen.floor)
     };
     let in_all = if found.state[1] == 0 { seen.homozygous } else { likelihood(1.0) };
-    let allowed = (in_all / likelihood(found.fraction)).min(1.0);
+    // Another share of the cells may fit better than the one that was found.
+    let allowed = (in_all / likelihood(found.fraction).max(0.05)).min(1.0);
     let chance = stretch.brevity * allowed * (2.5 * found.fraction).min(1.0);
     if (uniform(rng) as f32) < chance { Mixture::clonal(found.state) } else { found }
 }
