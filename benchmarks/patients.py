@@ -3,7 +3,7 @@
     python benchmarks/patients.py [PART...] [--seed N] [--count N]
 
 faint     Simulated exomes with 60, 10, 3, 1 and 0% tumour, with alleles and from ratios alone.
-private   A lost stretch of 20 Mb in one sample of 50%, beside samples of 40 or 60%, and of 10%.
+private   A copy more or less of 20 Mb in a sample of 50%, beside ones of 40 or 60, 10 and 0%.
 doubling  A second sample of the same tumour, of one that doubled since, or of an unrelated one.
 real      Breast tumours under chemotherapy, against HATCHet's purities.
 plasma    A real plasma sample, thinned and made up with normal counts that share its biases.
@@ -79,25 +79,33 @@ def private(seed: int, count: int) -> pl.DataFrame:
     rows = []
     for number in range(count):
         rng = np.random.default_rng([seed, number])
-        trunk, other = trunk_of(rng), (0.4, 0.6)[number % 2]
-        usual = np.append(0, ((trunk != 1).any(0) | np.diff(CHROM, prepend=0)).cumsum())
+        trunk, other, doubled = trunk_of(rng), (0.4, 0.6)[number % 2], number % 3 == 2
+        trunk = SIMULATOR.mutate(rng, 2 * trunk, 20, 0.75) if doubled else trunk
+        usual = np.append(0, ((trunk != 1 + doubled).any(0) | np.diff(CHROM, prepend=0)).cumsum())
         first = rng.choice(np.flatnonzero(usual[PRIVATE:] == usual[:-PRIVATE]))
         changed = trunk.copy()
         changed[0, first : first + PRIVATE] += rng.choice([-1, 1])
         table = exomes(rng, [(changed, 0.5), (trunk, other), (trunk, 0.1), (trunk, 0)])
         for alleles in (None, False):
             patient = rjacgh.fit_patient(table, alleles=alleles)
-            alone = rjacgh.fit(table, sample="s0", alleles=alleles)
-            inside = alone.probes()[first : first + PRIVATE]
+            fits = [rjacgh.fit(table, sample="s0", alleles=alleles), *patient.values()]
+            inside = fits[0].probes()[first : first + PRIVATE]
             region = f"{inside['chrom'][0]}:{inside['start'][0]}-{inside['end'][-1]}"
-            called = (patient.regions(region)["call"] != "normal").to_list()
+            found = pl.concat(fit.regions(region) for fit in fits)
+            if alleles is None:
+                has = (found["major"] + found["minor"] == changed[:, first].sum()).to_list()
+            else:
+                has = (
+                    found["call"] == ("gain" if changed.sum() > trunk.sum() else "loss")
+                ).to_list()
+            pairs = patient.select(["s0", "s1"]).differences(patient.bins(200))
             rows.append({
-                "alleles": alleles is None, "alone": alone.regions(region)["call"][0] != "normal",
-                "together": called[0], "in_clear": called[1], "in_faint": called[2],
-                "in_normal": called[3], "p_differ": patient.differences(region)["p_differ"][0],
+                "alleles": alleles is None, "doubled": doubled, "alone": has[0], "together": has[1],
+                "in_clear": has[2], "in_faint": has[3], "in_normal": has[4],
+                "genome_differs": (pairs["p_differ"] > 0.5).mean(),
                 "normal_detected": patient["s3"].summary()["p_tumour"] > 0.9,
             })  # fmt: skip
-    return pl.DataFrame(rows).group_by("alleles", maintain_order=True).mean()
+    return pl.DataFrame(rows).group_by("alleles", "doubled", maintain_order=True).mean()
 
 
 def doubling(seed: int, count: int) -> pl.DataFrame:

@@ -146,6 +146,33 @@ def test_genotypes_tell_without_a_normal_too(sample):
     assert ["other_person" in fit.flags for fit in patient.values()] == [False, False, True]
 
 
+def test_a_real_child_is_not_its_parent(shared):
+    path = shared / "data/alleles/penncnv_trio_baf.tsv.gz"
+    patient = rjacgh.fit_patient(
+        rjacgh.read(path).filter(pl.col("start") % 4 == 0), sample=["father", "offspring"]
+    )
+    assert ["other_person" in fit.flags for fit in patient.values()] == [False, True]
+
+
+def test_the_others_follow_what_is_stated_of_the_lead(sample, ratios):
+    sheet = pl.DataFrame({"sample": ["a", "b"], "purity": [0.9, None]})
+    tables = [ratios("a", 0.25), ratios("b", 0.05)]
+    assert rjacgh.fit_patient(tables)["b"].summary()["purity"] == pytest.approx(0.05, abs=0.02)
+    assert rjacgh.fit_patient(tables, sample_sheet=sheet)["b"].summary()["purity"] > 0.1
+    tables = [sample("a", 0.6), sample("b", 0.1)]
+    doubled = rjacgh.fit(tables[0]).solutions().filter("doubled")["solution"][0]
+    sheet = pl.DataFrame({"sample": ["a", "b"], "solution": [doubled, None]})
+    ploidies = rjacgh.fit_patient(tables, sample_sheet=sheet).summary()["ploidy"]
+    assert ploidies[0] > 2.5
+    assert ploidies[1] == pytest.approx(ploidies[0], abs=0.1)
+
+
+def test_samples_without_common_probes_stand_alone(ratios):
+    early = pl.col("chrom").cast(int) < 8
+    rows = rjacgh.fit_patient([ratios("a", 0.7).filter(early), ratios("b", 0.5).filter(~early)])
+    assert rows.summary()["lead"].to_list() == [None, None]
+
+
 def test_an_unrelated_tumour_keeps_its_own_calls_and_leads_its_own_samples(sample, caplog):
     other = [(1, 1), (1, 0), (1, 1), [(1, 1), (2, 1)], (1, 1), (1, 1), (2, 1), *[(1, 1)] * 7]
     tables = [sample("a", 0.9), sample("b", 0.5, trunk=other), sample("c", 0.06, trunk=other)]

@@ -64,6 +64,13 @@ def test_other_processes_give_the_same(files, tmp_path):
     assert_frame_equal(there.summary(), rjacgh.fit_cohort(files).summary())
 
 
+def test_dask_gives_the_same(files):
+    distributed = pytest.importorskip("distributed")
+    with distributed.Client(processes=False, dashboard_address=None, n_workers=1) as client:
+        there = rjacgh.fit_cohort(files, executor=client)
+    assert_frame_equal(there.summary(), rjacgh.fit_cohort(files).summary())
+
+
 def test_a_bad_sample_leaves_the_others(ratios):
     tables = [ratios("a", 0.7), ratios("b", 0).with_columns(log2=None), ratios("c", 0.2)]
     with pytest.warns(RjacghWarning, match="1 of the samples failed"):

@@ -5,12 +5,13 @@ paths from its own and from those of the clearest two (`splice`).
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from rjacgh.patient.dilution import Dilution
 from rjacgh.patient.identity import Genotypes, log_odds_of_other
 from rjacgh.patient.profile import Profile
+from rjacgh.patient.relabel import reinterpret
 from rjacgh.patient.splice import Guide, lean
 from rjacgh.posterior import Posterior
 from rjacgh.posterior.lattice import applies
@@ -26,7 +27,7 @@ _MOST_KINDS = 3
 class _Tumour:
     lead: Profile
     #: The lead, and the clearest sample that follows it.
-    guides: list[Guide] = field(default_factory=list)
+    guides: list[Guide]
 
 
 def join(fits: Sequence[_Fit]) -> list[_Fit]:
@@ -70,17 +71,17 @@ def _people(profiles: list[Profile], first: str) -> list[list[Profile]]:
 
 def _follow(sample: Profile, tumours: list[_Tumour], member: Member) -> tuple[Posterior, Member]:
     """The sample's fit, given the clearer ones. It is added to their ``tumours``."""
-    fit = sample.fit
-    stated = fit.settings.ploidy
-    rivals = [t for t in tumours[:_MOST_KINDS] if stated in (None, t.lead.fit.settings.ploidy)]
-    if not rivals:
+    ploidy = sample.fit.settings.ploidy
+    rivals = [t for t in tumours[:_MOST_KINDS] if ploidy in (None, t.lead.fit.settings.ploidy)]
+    free = _without_solution(sample) if rivals else sample
+    compared = [(found, tumour) for tumour in rivals if (found := Dilution.of(free, tumour.lead))]
+    if not compared:
         tumours.append(_Tumour(sample, [Guide.of(sample)]))
-        return fit, replace(member, p_shown=sample.solutions.p_tumour)
-    compared = ((Dilution.of(sample, tumour.lead), tumour) for tumour in rivals)
+        return sample.fit, replace(member, p_shown=sample.solutions.p_tumour)
     found, tumour = max(compared, key=lambda pair: (pair[0].chances[1], pair[0].log_factor))
     guide = lean(found, tumour.guides)
     if found.chances[2] > 0.5:
-        tumours.append(_Tumour(sample, [Guide.of(sample)]))
+        tumours.append(_Tumour(free, [Guide.of(free)]))
     elif len(tumour.guides) == 1 or guide.weight > tumour.guides[1].weight:
         tumour.guides[1:] = [guide]
     return guide.fit, replace(
@@ -90,3 +91,11 @@ def _follow(sample: Profile, tumours: list[_Tumour], member: Member) -> tuple[Po
         p_shown=found.p_led + (1 - found.p_led) * found.chances[2],
         solutions=None if sample.sites else found.solutions,
     )
+
+
+def _without_solution(sample: Profile) -> Profile:
+    """A stated solution is the lead's to choose, and the others follow it."""
+    if (fit := sample.fit).settings.solution is None:
+        return sample
+    settings = replace(fit.settings, solution=None)
+    return Profile(replace(fit, settings=settings, interpretation=reinterpret(fit, settings)))

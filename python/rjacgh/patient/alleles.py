@@ -11,11 +11,16 @@ import numpy as np
 from rjacgh import _core
 from rjacgh._util.arrays import Floats, Indices, Ints, Singles
 from rjacgh.patient.profile import Profile, chromosomes_in, nearest_probes
+from rjacgh.patient.ratios import diluted
 from rjacgh.prepare import Signal
 from rjacgh.prepare.alleles.record import Alleles
 
 #: The sd of a balanced stretch's deviation from ½, however many sites it has; and in folded input.
-_SCATTER, _FOLDED_SCATTER = 0.003, 0.015
+_SCATTER, _FOLDED_SCATTER = 0.003, 0.018
+#: Subclones add this share of the deviation itself.
+_SUBCLONES = 0.08
+#: No segment counts against a dilution by more than this factor.
+_STRAY = 1e-4
 #: The chance that a segment of the lead has other copies in the sample. Its deviation is then
 #: anything up to this many times that of a single lost copy.
 _PRIVATE, _PRIVATE_RANGE = 0.15, 2.0
@@ -77,10 +82,9 @@ def _shared_error(shares: Singles, expected: Floats, errors: Floats) -> Floats:
     return np.asarray(np.clip(slope, 0, 1) * errors * 4 * shares * (1 - shares))
 
 
-def diluted(ratios: Floats, deviations: Floats, a: Floats | float) -> tuple[Floats, Floats]:
-    """The ratios and the deviations from ½ that a dilution of the lead shows."""
-    mixed = np.maximum(1 + a * (ratios - 1), 0.03)
-    return mixed, np.minimum(a * ratios * deviations / mixed, 0.5)
+def deviations_in(ratios: Floats, deviations: Floats, dilution: Floats | float) -> Floats:
+    """The sample's deviations from ½, given the lead's ratios and deviations."""
+    return np.minimum(dilution * ratios * deviations / diluted(ratios, dilution), 0.5)
 
 
 def log_likelihood(
@@ -98,7 +102,7 @@ def log_likelihood(
 
     ratios = np.exp2(mean(lead.level.take(there, mode="clip")) - centre)
     deviation = lead.unfolded(deviations).take(segment[first], mode="clip")[:, None]
-    expected = diluted(ratios, deviation, dilutions)[1]
+    expected = deviations_in(ratios, deviation, dilutions)
     shown = sample.folded(expected)
     table = _core.phased_table(phased, sample.signal.offsets, own, shown).reshape(shown.shape)
     table -= table[:, :1]
@@ -106,7 +110,7 @@ def log_likelihood(
     # only the scatter of subclones, which grows with the dilution.
     precision = np.diff(phased.precision_before[own])[:, None]
     best = np.take_along_axis(expected, table.argmax(axis=1)[:, None], 1)
-    scatter = 0.08 * best + phased.scatter * (phased.scatter > _SCATTER)
+    scatter = _SUBCLONES * best + (phased.scatter - _SCATTER)
     table /= 1 + 4 * precision * scatter**2
     # A private state has the deviation of some other dilution, from none to a larger one.
     peak = table.max(axis=1, keepdims=True)
@@ -116,4 +120,4 @@ def log_likelihood(
     other = (chances * widths).cumsum(axis=1)[:, reach] / widths.cumsum()[reach]
     mixed = (1 - _PRIVATE) * chances + _PRIVATE * (other + chances[:, :1]) / 2
     weights = mean(sample.breadth * lead.breadth.take(there, mode="clip") * near)
-    return np.asarray((weights * np.log(mixed + 1e-4)).sum(axis=0))
+    return np.asarray((weights * np.log(mixed + _STRAY)).sum(axis=0))

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from rjacgh._util.arrays import Floats, Ints
+from rjacgh._util.arrays import Floats
 from rjacgh.patient import alleles
 from rjacgh.patient.alleles import Phased
 from rjacgh.patient.profile import Profile
 from rjacgh.patient.ratios import Regression, regress
-from rjacgh.posterior.lattice import INTERVAL, Solutions
+from rjacgh.patient.scale import POINTS, SHUFFLED, Scale, scale_of
+from rjacgh.posterior.lattice import Solutions
 
 #: The prior of a dilution a is 1/(a + this): even on a log scale, down to what no assay can see.
 _UNSEEN = 0.01
@@ -30,21 +30,8 @@ _DECISIVE = 100.0
 _CHANCE_LIKENESS, _LIKENESS_POWER, _LIKENESS_FLOOR = (0.14, 0.13), 4, 0.002
 #: Under about this purity, calls need more than a probable tumour, as they do in a sample alone.
 _FAINT = 0.05
-#: The sd of the difference in ploidy between samples, and the prior odds that it is anything else.
-_PLOIDY_CHANGE, _RESCALED = 0.25, 0.002
-#: No sample alone knows its purity better than to this share of it.
-_LEAST_DOUBT = 0.05
-_POINTS = 512
 #: The multiples of this, modulo 1, cover the unit interval evenly.
 GOLDEN = 0.6180339887498949
-_SHUFFLED = (np.arange(_POINTS) * np.sqrt(2) + 0.5) % 1
-
-
-class _Scaled(NamedTuple):
-    solutions: Solutions
-    dilution: float
-    #: The chance that the sample's ploidy is not the lead's, as after a later doubling.
-    p_apart: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,13 +46,16 @@ class Dilution:
     logs: Floats
 
     @classmethod
-    def of(cls, sample: Profile, lead: Profile) -> "Dilution":
-        found, phased = regress(sample, lead), alleles.phase(sample, lead)
+    def of(cls, sample: Profile, lead: Profile) -> "Dilution | None":
+        """None if the two have too few probes in common, or the lead has no change there."""
+        if (found := regress(sample, lead)) is None:
+            return None
+        phased = alleles.phase(sample, lead)
         error = np.hypot(found.error, _RELATIVE_ERROR * found.estimate)
         logs = (
             -(_FREEDOM + 1) / 2 * np.log1p(((_DILUTIONS - found.estimate) / error) ** 2 / _FREEDOM)
         )
-        if phased and found.lead_spread:
+        if phased:
             logs += alleles.log_likelihood(phased, sample, lead, found.lead_centre, _DILUTIONS)
         return cls(sample, lead, found, phased, logs - logs[0])
 
@@ -79,8 +69,8 @@ class Dilution:
         """Evenly spread quantiles of the dilution, given that tumour, in no order."""
         chances = np.exp(self.logs - self.logs.max())
         below = np.append(0, (chances[1:] + chances[:-1]).cumsum())
-        shares = (np.arange(_POINTS) * GOLDEN + 0.5 / _POINTS) % 1
-        scatter = np.sqrt(12) * _RELATIVE_ERROR * (_SHUFFLED - 0.5)
+        shares = (np.arange(POINTS) * GOLDEN + 0.5 / POINTS) % 1
+        scatter = np.sqrt(12) * _RELATIVE_ERROR * (SHUFFLED - 0.5)
         return np.asarray(np.interp(shares * below[-1], below, _DILUTIONS) * (1 + scatter))
 
     @cached_property
@@ -95,7 +85,7 @@ class Dilution:
         found, (mean, sd) = self.regression, _CHANCE_LIKENESS
         related = (_LIKENESS_POWER + 1) * max(found.likeness, 0) ** _LIKENESS_POWER
         by_chance = -0.5 * (max(found.likeness - mean, 0) / sd) ** 2 - np.log(2.5 * sd)
-        shown = found.spread**2 / (found.spread**2 + self._noise**2)
+        shown = found.spread**2 / (found.spread**2 + self.sample.false_spread**2)
         shown *= self.sample.solutions.p_tumour
         factors = -np.logaddexp([-self.log_factor, -self._log_own_factor], -np.log(_DECISIVE))
         # Where likeness can tell, how well the lead's profile fits adds nothing.
@@ -110,78 +100,30 @@ class Dilution:
         tumour = (
             1.0 if self.sample.fit.settings.purity else _logistic(either - np.log1p(_UNRELATED))
         )
-        led = lead * tumour * self.p_related * (1 - self._scaled.p_apart)
+        led = lead * tumour * self.p_related * (1 - self._scale.p_apart)
         if self.sample.sites and not self.lead.sites:  # Its alleles say more than the lead can.
             led *= 1 - own
         apart = lead * tumour + (1 - lead) * own - led
         return max(1 - led - apart, 0), led, apart
 
-    def level_of(self, lead_level: Floats | float, dilution: Floats | float) -> Floats:
-        """The sample's level where the lead has this one."""
-        ratios = np.exp2(lead_level - self.regression.lead_centre)
-        return self.regression.centre + np.log2(alleles.diluted(ratios, ratios, dilution)[0])
-
     @cached_property
-    def _scaled(self) -> "_Scaled":
-        """Each of the lead's solutions, with the sample's purity under it.
-
-        Private events make the dilution too small. So as far as the sample shows any, its purity is
-        that of its own points with the lead's ploidy, as far as those agree with each other.
-        """
-        found, own, fitted = self.lead.solutions, self.sample.solutions, self.regression
-        points = _resample(found.weights(self.lead.fit.settings.solution) * (found.purity > 0))
-        # Two copies in the lead's tumour cells give the ratio of its baseline, times its purity.
-        ratios, purest = np.exp2(found.baseline[points] - fitted.lead_centre), found.purity[points]
-        purity = 2 * alleles.diluted(ratios, purest / 2, self._quantiles)[1].clip(5e-5)
-        ploidy, baseline = (
-            found.ploidy[points],
-            self.level_of(found.baseline[points], self._quantiles),
-        )
-        shared = (np.median(self._quantiles) * fitted.lead_spread) ** 2
-        private = max(fitted.spread**2 - shared, 0) / (fitted.spread**2 + self._noise**2)
-        p_apart, is_tumour = 0.0, own.purity > 0
-        for number in np.unique(found.solution[points]):
-            these = np.flatnonzero(found.solution[points] == number)
-            misfit = (own.ploidy - found.means["ploidy"][number]) / _PLOIDY_CHANGE
-            weights = own.weight * is_tumour / (1 + misfit**2 / 8) ** 6
-            alike = _resample(weights)
-            doubt = np.log(own.purity[alike] + 1e-3).var() + _LEAST_DOUBT**2
-            evolved = own.p_tumour**2 * private**4 / (private**4 + doubt**2)
-            p_apart += len(these) / _POINTS * evolved / (1 + weights.sum() / _RESCALED)
-            these = these[_SHUFFLED[: len(these)] < evolved]
-            taken = alike[(np.arange(len(these)) * _POINTS + _POINTS // 2) // max(len(these), 1)]
-            purity[these], ploidy[these] = own.purity[taken], own.ploidy[taken]
-            baseline[these] = own.baseline[taken]
-        solutions = Solutions.of(
-            found.solution[points],
-            purity=purity,
-            ploidy=ploidy,
-            baseline=baseline,
-            doubled=found.doubled[points],
-            weight=np.ones(_POINTS),
-            limit=float(np.quantile(purity, INTERVAL[1])),
-        )
-        dilutions = purity / np.maximum(purest * ratios + purity * (1 - ratios), 1e-3)
-        return _Scaled(solutions, float(np.median(dilutions)), p_apart)
-
-    @property
-    def _noise(self) -> float:
-        """The spread that waves alone may give its fitted ratios."""
-        return self.sample.resolution / 3
+    def _scale(self) -> Scale:
+        return scale_of(self.sample, self.lead, self.regression, self._quantiles)
 
     @property
     def led(self) -> Solutions:
         """The solutions, given that it holds the lead's tumour."""
-        return self._scaled.solutions
+        return self._scale.solutions
 
     @property
     def baseline(self) -> float:
         """The level of the lead's baseline."""
-        return float(self.level_of(self.lead.fit.interpretation.baseline, self.dilution))
+        baseline = self.lead.fit.interpretation.baseline
+        return float(self.regression.level_of(baseline, self.dilution))
 
     @property
     def dilution(self) -> float:
-        return self._scaled.dilution
+        return self._scale.dilution
 
     @cached_property
     def solutions(self) -> Solutions:
@@ -195,22 +137,18 @@ class Dilution:
             "weight": [[none], led * self.led.weight, apart * tumours / (tumours.sum() + 1e-300)],
         }
         numbers = np.concatenate([[-1], self.led.solution, own.solution.astype(np.int64) + 256])
-        limit = self.led.limit if np.isfinite(self.regression.error) else own.limit
         lead = self.lead.solutions.p_tumour
         joined = {name: np.concatenate(parts) for name, parts in columns.items()}
-        return Solutions.of(numbers, limit=lead * limit + (1 - lead) * own.limit, **joined)
+        return Solutions.of(numbers, limit=lead * self.led.limit + (1 - lead) * own.limit, **joined)
 
     @cached_property
     def p_led(self) -> float:
         """The share of the draws that lean on the lead's."""
+        if self.sample.sites and not self.lead.sites:  # The lead has no copies to give.
+            return 0.0
         none, led, apart = self.chances
         led *= _faintness(self.led)
         return float(led / (led + none + apart * _faintness(self.sample.solutions) + 1e-300))
-
-
-def _resample(weights: Floats) -> Ints:
-    below = (weights + 1e-300).cumsum()
-    return np.asarray(below.searchsorted((np.arange(_POINTS) + 0.5) / _POINTS * below[-1]))
 
 
 def _faintness(found: Solutions) -> float:

@@ -10,9 +10,10 @@ from rjacgh.prepare import Signal
 
 #: Nearer to 0 or 1 than this, a share is that of one allele alone; further than the next, of both.
 _ONE_ALLELE, _BOTH_ALLELES = 0.1, 0.3
-#: The chance of a conflict at a site that could show one: in one person, and between two. A parent
-#: and a child are never homozygous for opposite alleles, so it takes a normal to tell them apart.
-_SAME, _OTHER = 0.01, 0.12
+#: A lesser share over this, within so many sites, shows that both alleles are there.
+_BALANCED, _NEAR = 0.42, 4
+#: The chance of a conflict at a site that could show one: in one person, and between two.
+_SAME, _OTHER = 0.03, 0.3
 #: The chance that a chromosome misleads: two pure tumours may each lose another copy of it.
 _MISLEADING = 0.05
 _PRIOR_ODDS = 0.01
@@ -43,7 +44,12 @@ class Genotypes(NamedTuple):
         single = (lesser < _ONE_ALLELE) & (not sites.genotyped)
         kept = single | (lesser > _BOTH_ALLELES) | sites.genotyped
         alts = np.where(single, 2 * (sites.share > 0.5), 1)[kept]
-        return cls(signal, sites.probe[kept], sites.pos[kept], alts, np.zeros(len(alts), np.bool_))
+        # An allele is lost along a run of sites, so between balanced ones it was never there.
+        before = np.append(0, (lesser > _BALANCED).cumsum())
+        index = np.flatnonzero(kept)
+        low, high = (before.take(index + step, mode="clip") for step in (-_NEAR, _NEAR + 1))
+        sure = single[kept] & (low < before[index]) & (before[index] < high)
+        return cls(signal, sites.probe[kept], sites.pos[kept], alts, sure)
 
 
 def log_odds_of_other(one: Genotypes | None, other: Genotypes | None) -> float:
@@ -52,7 +58,8 @@ def log_odds_of_other(one: Genotypes | None, other: Genotypes | None) -> float:
         return float(np.log(_PRIOR_ODDS))
     here, there = common_sites(*one[:3], *other[:3])
     a, b, sure = one.alts[here], other.alts[there], one.sure[here] | other.sure[there]
-    telling = sure | (a != 1) & (b != 1)
+    # At most sites of a pileup, nobody has the alt allele.
+    telling = (sure | (a != 1) & (b != 1)) & (a + b > 0)
     chromosome = one.signal.chromosome_of(one.probe[here])[telling]
     conflicts, sites = np.bincount(chromosome, (a != b)[telling]), np.bincount(chromosome)
     odds = conflicts * np.log(_OTHER / _SAME) + (sites - conflicts) * np.log(

@@ -12,7 +12,7 @@ from rjacgh.data.grid import Chromosome
 from rjacgh.data.intervals import chromosome_numbers
 from rjacgh.posterior import Posterior
 from rjacgh.posterior.bases import bases_before
-from rjacgh.posterior.lattice import Solutions
+from rjacgh.posterior.lattice import Expected, Solutions, solve
 from rjacgh.posterior.segments import segment_starts
 from rjacgh.prepare import Signal
 from rjacgh.prepare.alleles.record import Alleles
@@ -41,8 +41,10 @@ class Profile:
     def signal(self) -> Signal:
         return self.fit.signal
 
-    @property
+    @cached_property
     def solutions(self) -> Solutions:
+        if (purity := self.fit.settings.purity) and not self.sites:
+            return solve(self.fit.model, self.fit.draws, Expected(purity=purity))[0]
         assert self.fit.lattice
         return self.fit.lattice
 
@@ -104,6 +106,11 @@ class Profile:
         """The least shift that the sample alone can call."""
         assert self.fit.draws.thresholds is not None
         return float(self.fit.draws.thresholds.mean())
+
+    @property
+    def false_spread(self) -> float:
+        """The sd that waves alone may give its fitted ratios."""
+        return self.resolution / 3
 
     def variance(self, per_probe: Floats) -> float:
         """Along the long stretches of the genome."""

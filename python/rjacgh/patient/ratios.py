@@ -25,6 +25,8 @@ _PRIVATE_SDS = 4.0
 #: Slopes of real normals on real tumours scatter this much more than Gaussian waves would give.
 _NOT_GAUSSIAN = 1.2
 _ROUNDS = 6
+#: Background keeps a ratio above this.
+_BACKGROUND = 0.03
 #: Steps between blocks this far apart show shared breakpoints.
 _LAG = 2
 
@@ -32,30 +34,39 @@ _LAG = 2
 class Regression(NamedTuple):
     """The dilution, with its standard error."""
 
-    estimate: float = 0.0
-    error: float = np.inf
+    estimate: float
+    error: float
     #: The log2 of the mean ratio, in the sample and in the lead.
-    centre: float = 0.0
-    lead_centre: float = 0.0
+    centre: float
+    lead_centre: float
     #: The sd of the lead's fitted ratios, and of the sample's.
-    lead_spread: float = 0.0
-    spread: float = 0.0
+    lead_spread: float
+    spread: float
     #: The mean of the correlation of those, and of that of their steps.
-    likeness: float = 0.0
+    likeness: float
+
+    def level_of(self, lead_level: Floats | float, dilution: Floats | float) -> Floats:
+        """The sample's level where the lead has this one."""
+        return self.centre + np.log2(diluted(np.exp2(lead_level - self.lead_centre), dilution))
 
 
-def regress(sample: Profile, lead: Profile) -> Regression:
+def diluted(ratios: Floats, dilution: Floats | float) -> Floats:
+    """The sample's ratios to its mean, given the lead's."""
+    return np.maximum(1 + dilution * (ratios - 1), _BACKGROUND)
+
+
+def regress(sample: Profile, lead: Profile) -> Regression | None:
     """A robust regression on the lead's levels, under noise with power at every scale.
 
     What the lead's levels leave unexplained is a covariate. It takes up the waves that both share.
     """
     means = _block_means(sample, lead)
     if means.shape[1] < _LEAST_BLOCKS:
-        return Regression()
+        return None
     centres = np.exp2(means).mean(axis=1)
     seen, fitted, lead_seen, lead_fitted = np.exp2(means) / centres[:, None]
     if (lead_spread := float(lead_fitted.std())) < 1e-4:
-        return Regression()
+        return None
     design = np.fft.rfft([lead_fitted, lead_seen - lead_fitted])[:, 1:]
     bands = np.log2(1 + np.arange(design.shape[1]) / _LEAST_TERMS).astype(np.intp)
     bands = bands.clip(0, bands[-_LEAST_TERMS // 2] - (bands[-_LEAST_TERMS // 2] > 0))

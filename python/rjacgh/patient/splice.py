@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from rjacgh import _core
 from rjacgh._util.arrays import Codes, Floats, Indices, Mask, Singles
 from rjacgh.models import Draws, model_of
-from rjacgh.patient.alleles import Phased, diluted
+from rjacgh.patient.alleles import Phased, deviations_in
 from rjacgh.patient.dilution import GOLDEN, Dilution
 from rjacgh.patient.profile import Profile, nearest_probes
+from rjacgh.patient.ratios import diluted
 from rjacgh.patient.relabel import under
 from rjacgh.posterior import GAIN, LOSS, Interpretation, Posterior
 from rjacgh.posterior.interpretation import interpret
@@ -76,9 +77,8 @@ class _Taken(NamedTuple):
 def lean(found: Dilution, guides: Sequence[Guide]) -> Guide:
     """The sample's new fit. The first of the ``guides`` is the lead."""
     sample, fit = found.sample, found.sample.fit
-    fit = replace(fit, settings=replace(fit.settings, solution=None))  # It follows the lead's.
     guides = [guide for guide in guides if guide.deviations is not None or not sample.sites]
-    led = (np.arange(fit.draws.n_draws) + 0.5) * GOLDEN % 1 < found.p_led * bool(guides)
+    led = (np.arange(fit.draws.n_draws) + 0.5) * GOLDEN % 1 < found.p_led
     sources = [_own_source(sample), *(_source(guide, found) for guide in guides)]
     draws, taken = _splice(found, sources, led)
     meaning, deviations = fit.interpretation, None
@@ -171,13 +171,14 @@ def _source(guide: Guide, found: Dilution) -> Source:
     assert draws.run_levels is not None
     centre = found.regression.lead_centre if guide.centre is None else guide.centre
     ratios = np.exp2((draws.run_levels.astype(np.float64) - centre).clip(-20, 20))
-    known = np.zeros(1) if guide.deviations is None else guide.deviations
-    ratios, deviations = diluted(ratios, known, found.dilution / guide.dilution)
+    dilution, shown = found.dilution / guide.dilution, None
+    if sample.sites and guide.deviations is not None:
+        shown = sample.folded(deviations_in(ratios, guide.deviations, dilution)).astype(np.float32)
     return Source(
         draws,
         nearest_probes(sample.signal, guide.fit.signal)[0],
-        (found.regression.centre + np.log2(ratios)).astype(np.float32),
-        sample.folded(deviations).astype(np.float32) if sample.sites else None,
+        (found.regression.centre + np.log2(diluted(ratios, dilution))).astype(np.float32),
+        shown,
         (guide.weight * _commonness(guide.fit) + 1e-6).astype(np.float32),
     )
 

@@ -70,21 +70,17 @@ def fraction(summary: Mapping[str, Any]) -> str:
 
 def kinship(summary: Mapping[str, Any]) -> Iterator[Finding]:
     """How a sample stands to the others of its patient."""
+    patient, lead, related = (summary.get(name) for name in ("patient", "lead", "p_related"))
     if "other_person" in (summary["flags"] or ""):
-        text = (
-            f"Its genotypes are not those of {summary['patient']!r}, so it was fitted without them."
-        )
+        text = f"Its genotypes are not those of {patient!r}, so it was fitted without them."
         yield Finding("Other person", text, True)
-    elif (lead := summary.get("lead")) and is_unrelated(
-        summary["p_related"], summary["p_tumour"] or 1
+    elif related is not None and is_unrelated(
+        related, summary["p_tumour"] or summary["purity"] > 0
     ):
-        text = (
-            f"Its tumour is related to that of {lead!r} with probability {summary['p_related']:.2f}"
-        )
+        text = f"Its tumour is related to that of {lead!r} with probability {related:.2f}"
         yield Finding("Unrelated", f"{text}, so its calls are its own.")
     elif lead:
-        text = f"Of {summary['patient']!r}. Where its own data say little, it follows {lead!r}."
-        yield Finding("Patient", text)
+        yield Finding("Patient", f"Of {patient!r}. Where its data say little, it follows {lead!r}.")
 
 
 def _calling(summary: Mapping[str, Any], segments: pl.DataFrame) -> Iterator[Finding]:
@@ -107,11 +103,11 @@ def _calling(summary: Mapping[str, Any], segments: pl.DataFrame) -> Iterator[Fin
 def _tumour(summary: Mapping[str, Any], segments: pl.DataFrame) -> Iterator[Finding]:
     """What the alleles say, on which the calls then rest."""
     text = f"None, with probability {summary['p_solution']:.2f}. One with a purity under "
-    text += f"{summary['purity_high']:.2f} might have gone unseen."
+    text += f"{_share(summary['purity_high'])} might have gone unseen."
     if summary["purity"]:
-        text = f"Purity {summary['purity']:.2f}"
+        text = f"Purity {_share(summary['purity'])}"
         if summary["p_tumour"] is not None:
-            text += f" ({summary['purity_low']:.2f} to {summary['purity_high']:.2f})"
+            text += f" ({_share(summary['purity_low'])} to {_share(summary['purity_high'])})"
         text += (
             f" and ploidy {summary['ploidy']:.2f}, with probability {summary['p_solution']:.2f}. "
         )
@@ -128,6 +124,10 @@ def _tumour(summary: Mapping[str, Any], segments: pl.DataFrame) -> Iterator[Find
         text += f" The HRD scars add up to {summary['hrd_sum']} "
         text += f"({summary['hrd_sum_low']} to {summary['hrd_sum_high']})."
     yield Finding("LOH", text)
+
+
+def _share(purity: float) -> str:
+    return f"{purity:.3f}" if 0 < purity < 0.1 else f"{purity:.2f}"
 
 
 def _sex(summary: Mapping[str, Any]) -> Finding:

@@ -27,10 +27,8 @@ class Expected(NamedTuple):
     p_tumour: float = 0.5
     #: About a third of tumours have doubled their genome.
     p_doubled: float = 0.35
-    #: For segments that cover the probes: the probe after each, and its major and minor copies.
-    karyotype: tuple[Indices, Codes, Codes] | None = None
-    #: The chance that a stretch has those copies.
-    p_expected: float = 0.9
+    #: The purity in the settings holds only with alleles, but this one holds without them too.
+    purity: float | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -146,8 +144,6 @@ class Problem(NamedTuple):
     seed: int
     p_tumour: float
     p_doubled: float
-    karyotype: tuple[Indices, Codes, Codes] | None
-    p_expected: float
 
 
 def applies(model: Model) -> bool:
@@ -163,7 +159,9 @@ def fitted_alleles(model: Model, draws: Draws) -> Alleles | None:
 
 
 def solve(
-    model: Model, draws: Draws, expected: Expected | None = None
+    model: Model,
+    draws: Draws,
+    expected: Expected = Expected(),  # noqa: B008
 ) -> tuple[Solutions, Karyotypes | None]:
     """There are karyotypes if there are `fitted_alleles`, and the chosen solution exists."""
     signal, settings, sites = model.signal, model.settings, fitted_alleles(model, draws)
@@ -180,12 +178,13 @@ def solve(
         platform=_platform(signal),
         genotyped=sites is None or sites.genotyped,
         binned=sites is not None and sites.n_snps is not None,
-        purity=settings.purity if sites else None,
+        purity=settings.purity if sites else expected.purity,
         ploidy=settings.ploidy,
         baseline=settings.baseline,
         solution=settings.solution,
         seed=settings.seed,
-        **(expected or Expected())._asdict(),
+        p_tumour=expected.p_tumour,
+        p_doubled=expected.p_doubled,
     )
     points, runs = _core.solve_lattice(problem)
     return Solutions(**points), Karyotypes(**runs) if runs else None

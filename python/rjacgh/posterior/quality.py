@@ -30,7 +30,10 @@ def quality(fit: Posterior) -> dict[str, Any]:
     surest = np.maximum(found.p_loss, found.p_gain)
     np.maximum(surest, found.p_normal, out=surest)
     # With karyotypes, the doubt is mostly which solution holds, and that has a flag of its own.
-    most_doubt = 1 if fit.interpretation.karyotypes else _MAX_DOUBT
+    # Beside a lead, it is whether a faint tumour is there.
+    most_doubt = (
+        1 if fit.interpretation.karyotypes or (fit.member and fit.member.lead) else _MAX_DOUBT
+    )
     measures = {
         "noise": (noise(values), _MAX_DENSE_NOISE if len(values) >= _DENSE else _MAX_NOISE),
         "waviness": (waviness, _MAX_WAVINESS),

@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rjacgh_core::lattice::evidence::{AlleleSums, Evidence, Karyotype};
+use rjacgh_core::lattice::evidence::{AlleleSums, Evidence};
 use rjacgh_core::lattice::labels::Labels;
 use rjacgh_core::lattice::params::{Kind, Known, Platform};
 use rjacgh_core::lattice::solutions::{Posterior, Sample};
@@ -28,7 +28,6 @@ struct ProblemArg<'py> {
     bases_before: Array<'py, f64>,
     sites: Option<SitesArg<'py>>,
     single: Array<'py, bool>,
-    karyotype: Option<(Array<'py, u32>, Array<'py, u8>, Array<'py, u8>)>,
     platform: Option<String>,
     genotyped: bool,
     binned: bool,
@@ -37,7 +36,6 @@ struct ProblemArg<'py> {
     baseline: Option<f32>,
     p_tumour: f32,
     p_doubled: f32,
-    p_expected: f32,
     solution: Option<usize>,
     seed: u64,
 }
@@ -60,20 +58,11 @@ fn solve_lattice<'py>(
         has_alleles: sites.is_some(),
         p_tumour: problem.p_tumour,
         p_doubled: problem.p_doubled,
-        p_expected: problem.p_expected,
         genotyped,
         binned,
         purity,
         ploidy,
         baseline,
-    };
-    let karyotype = match &problem.karyotype {
-        Some((ends, major, minor)) => Some(Karyotype {
-            ends: ends.as_slice()?,
-            major: major.as_slice()?,
-            minor: minor.as_slice()?,
-        }),
-        None => None,
     };
     let mut evidence = Evidence {
         paths: problem.draws.view()?,
@@ -83,7 +72,6 @@ fn solve_lattice<'py>(
         autosomal: problem.autosomal.as_slice()?,
         bases_before: problem.bases_before.as_slice()?,
         sums: None,
-        karyotype,
     };
     let (posterior, labels) = py.detach(|| {
         let mut rng = stream(seed, STREAM, 0);
@@ -91,7 +79,7 @@ fn solve_lattice<'py>(
         let posterior = Posterior::new(isa, evidence.consensus(), known, &mut rng);
         let exists = posterior.samples.iter().any(|s| s.solution == solution.unwrap_or(0));
         let labels = (known.has_alleles && exists)
-            .then(|| Labels::new(isa, (&evidence, &known, &posterior), solution, single, &mut rng));
+            .then(|| Labels::new(isa, (&evidence, &posterior), solution, single, &mut rng));
         (posterior, labels)
     });
 

@@ -82,17 +82,6 @@ pub struct Stretch {
     pub bases: f32,
     /// From 0 for a long stretch to 1 for a short one.
     pub brevity: f32,
-    /// The major and minor copies that it is expected to have.
-    pub expected: Option<[u8; 2]>,
-}
-
-/// Copies that are known from elsewhere, such as another sample of the patient.
-#[derive(Debug, Clone, Copy)]
-pub struct Karyotype<'a> {
-    /// The probe after each of its segments.
-    pub ends: &'a [u32],
-    pub major: &'a [u8],
-    pub minor: &'a [u8],
 }
 
 /// The draws, with all else that is needed to say what a stretch shows.
@@ -108,7 +97,6 @@ pub struct Evidence<'a> {
     /// The running total of the probes' bases.
     pub bases_before: &'a [f64],
     pub sums: Option<AlleleSums>,
-    pub karyotype: Option<Karyotype<'a>>,
 }
 
 pub struct AlleleSums {
@@ -146,14 +134,9 @@ impl Evidence<'_> {
     #[inline(always)]
     pub fn stretch(&self, probes: Range<usize>, level: f32, variance: f32, short: f32) -> Stretch {
         let bases = (self.bases_before[probes.end] - self.bases_before[probes.start]) as f32;
-        let expected = self.karyotype.and_then(|Karyotype { ends, major, minor }| {
-            let segment =
-                ends.partition_point(|&end| 2 * end as usize <= probes.start + probes.end);
-            Some([*major.get(segment)?, *minor.get(segment)?])
-        });
         let alleles = self.sums.as_ref().map_or(Alleles::NONE, |sums| sums.of(probes));
         let brevity = (1.0 + (bases / short).powi(2)).recip();
-        Stretch { level, variance, alleles, bases, brevity, expected }
+        Stretch { level, variance, alleles, bases, brevity }
     }
 
     /// The autosomes, or else all chromosomes, in the stretches on which the draws agree.

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::evidence::{Alleles, Evidence, Stretch, deviation, imbalance};
 use super::likelihood::{Batch, Likelihood};
-use super::params::{Kind, Known, Params};
+use super::params::{Kind, Params};
 use super::points::{Lattice, Mixture, State, total};
 use super::solutions::{Posterior, Sample};
 use crate::mcmc::{Rng, normal, uniform};
@@ -36,7 +36,7 @@ impl Labels {
     /// for each probe whether normal cells have one copy of it.
     pub fn new(
         isa: Isa,
-        (evidence, known, posterior): (&Evidence, &Known, &Posterior),
+        (evidence, posterior): (&Evidence, &Posterior),
         solution: Option<usize>,
         single: &[bool],
         rng: &mut Rng,
@@ -63,7 +63,7 @@ impl Labels {
                         likelihood.set(simd, &params, STEPS);
                     }
                     for (runs, stretches) in runs.chunks(LANES).zip(stretches.chunks(LANES)) {
-                        let batch = Batch::new(stretches, posterior.middle, known.p_expected);
+                        let batch = Batch::new(stretches, posterior.middle);
                         let sums = likelihood.of(simd, &params, &batch);
                         for (lane, (&run, stretch)) in runs.iter().zip(stretches).enumerate() {
                             let wanted = uniform(rng) as f32 * sums.as_slice()[lane];
@@ -111,11 +111,10 @@ fn mixture(
     params: &Params,
     rng: &mut Rng,
 ) -> Mixture {
-    let past = point.checked_sub(likelihood.points.priors.len());
-    let found = match (past, stretch.expected) {
-        (None, _) => likelihood.points.mixture(point, params.kind),
-        (Some(0), Some(state)) => Mixture::clonal(state),
-        _ => stray(stretch, params, likelihood.lattice.germline, rng),
+    let found = if point < likelihood.points.priors.len() {
+        likelihood.points.mixture(point, params.kind)
+    } else {
+        stray(stretch, params, likelihood.lattice.germline, rng)
     };
     let mosaic = params.kind == Kind::NoTumour && found.fraction < 1.0;
     if mosaic { constitutional(found, stretch, rng) } else { found }

@@ -38,18 +38,16 @@ pub struct Batch {
     brevity: Row,
     /// The chance of lying off the lattice, times the likelihood of that.
     stray: Row,
-    /// The chance of having the expected copies, their total, and major less minor.
-    expected: [Row; 3],
 }
 
 impl Batch {
     #[inline(always)]
-    pub fn new(stretches: &[Stretch], middle: f32, p_expected: f32) -> Self {
+    pub fn new(stretches: &[Stretch], middle: f32) -> Self {
         let all: [&Stretch; LANES] =
             std::array::from_fn(|i| &stretches[i.min(stretches.len() - 1)]);
         let (imbalance, doubt) =
             (all.map(|s| s.alleles.imbalance), all.map(|s| s.alleles.variance));
-        let (brevity, expected) = (all.map(|s| s.brevity), all.map(|s| s.expected));
+        let brevity = all.map(|s| s.brevity);
         let (mut slope, mut stray) = (Row::default(), Row::default());
         for i in 0..LANES {
             let (peak, sd) = (imbalance[i].clamp(0.0, 1.0), doubt[i].sqrt());
@@ -70,11 +68,6 @@ impl Batch {
             }),
             floor: all.map(|s| s.alleles.floor),
             homozygous: all.map(|s| s.alleles.homozygous),
-            expected: [
-                expected.map(|state| state.map_or(0.0, |_| p_expected)),
-                expected.map(|state| state.map_or(0.0, total)),
-                expected.map(|state| state.map_or(0.0, |[a, b]| f32::from(a.abs_diff(b)))),
-            ],
             imbalance,
             doubt,
             slope,
@@ -91,8 +84,7 @@ pub struct Likelihood {
     pub points: Points,
     levels: Vec<f32>,
     imbalances: Vec<f32>,
-    /// Of the last batch: its running sum over the points, then with the expected copies, then with
-    /// those off the lattice.
+    /// Of the last batch: its running sum over the points, then with those off the lattice.
     pub sums: Vec<Row>,
     /// Its sum over the points, each times its copies.
     copies: Row,
@@ -163,7 +155,7 @@ impl Likelihood {
         let Points { totals, excesses, priors, .. } = &self.points;
         self.levels.resize(totals.len(), 0.0);
         self.imbalances.resize(totals.len(), 0.0);
-        self.sums.resize(priors.len() + 2, Row::default());
+        self.sums.resize(priors.len() + 1, Row::default());
         for first in (0..totals.len()).step_by(LANES) {
             let lanes = first..first + LANES;
             let total_copies = f32x16::from_slice(simd, &totals[lanes.clone()]);
@@ -199,9 +191,8 @@ impl Likelihood {
                 points.first_loose..points.priors.len(),
             ),
         ];
-        let [trust, expected @ ..] = &batch.expected;
-        let (trust, mut sum, mut weighted) = (load(simd, trust), one * 0.0, one * 0.0);
-        let by_length = [(one - brevity) * (one - trust), brevity * (one - trust)];
+        let (mut sum, mut weighted) = (one * 0.0, one * 0.0);
+        let by_length = [one - brevity, brevity];
         for (bell, range) in &bells {
             let shown = self.levels[range.clone()].iter().zip(&self.imbalances[range.clone()]);
             let each = points.priors[range.clone()].iter().zip(&mut self.sums[range.clone()]);
@@ -218,13 +209,8 @@ impl Likelihood {
             }
         }
         weighted.store_array(&mut self.copies);
-        let (last, copies) =
-            (points.priors.len(), [load(simd, &expected[0]), load(simd, &expected[1])]);
-        let [level, imbalance] = shown(simd, params, normal, copies);
-        sum = bells[0].0.at(simd, level, imbalance).mul_add(trust, sum);
-        sum.store_array(&mut self.sums[last]);
         sum += load(simd, &batch.stray);
-        sum.store_array(&mut self.sums[last + 1]);
+        sum.store_array(&mut self.sums[points.priors.len()]);
         sum
     }
 

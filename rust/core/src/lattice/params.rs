@@ -62,8 +62,6 @@ pub struct Known {
     /// The prior probability of a tumour, and that a tumour has doubled its genome.
     pub p_tumour: f32,
     pub p_doubled: f32,
-    /// That of a stretch having the copies that are expected of it, if any are.
-    pub p_expected: f32,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -53,7 +53,7 @@ impl Target {
             let own = 1.0 - stretch.brevity;
             *weight = own / (1.0 + CORRELATION * (alike - own));
         }
-        let batch = |stretches| Batch::new(stretches, centre.middle, known.p_expected);
+        let batch = |stretches| Batch::new(stretches, centre.middle);
         Self {
             batches: stretches.chunks(LANES).map(batch).collect(),
             likelihood: Likelihood::new(Lattice::new([1, 1], known.has_alleles)),

@@ -24,7 +24,6 @@ const KNOWN: Known = Known {
     baseline: None,
     p_tumour: 0.5,
     p_doubled: 0.35,
-    p_expected: 0.0,
 };
 const EFFORT: Effort = Effort { grid: (20, 16), starts: 6, steps: 12, samples: 6000 };
 
@@ -40,7 +39,6 @@ fn stretches(purity: f32, rng: &mut Rng) -> Vec<Stretch> {
             alleles: Alleles { imbalance: shown, variance: 1.6e-5, floor: 0.0, homozygous: 0.0 },
             bases: 1e8,
             brevity: 0.2 * uniform(rng) as f32,
-            expected: None,
         }
     };
     (0..LANES).map(|i| stretch(states[i % states.len()])).collect()
@@ -89,7 +87,7 @@ fn the_likelihood_is_that_of_a_plain_sum() {
             let mut likelihood = Likelihood::new(Lattice::new([1, 1], true));
             dispatch!(isa, simd => {
                 likelihood.set(simd, &params, 5);
-                likelihood.of(simd, &params, &Batch::new(&stretches, 0.0, 0.0)).reduce_sum()
+                likelihood.of(simd, &params, &Batch::new(&stretches, 0.0)).reduce_sum()
             });
             let points = &likelihood.points;
             for (stretch, found) in stretches.iter().zip(likelihood.sums[points.priors.len() - 1]) {
