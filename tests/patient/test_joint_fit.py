@@ -184,6 +184,19 @@ def test_an_unrelated_tumour_keeps_its_own_calls_and_leads_its_own_samples(sampl
     assert "unrelated in 1 sample: 'b'" in caplog.text
 
 
+def test_a_fifth_of_a_real_plasma_sample_is_found(shared):
+    tracks = shared / "data/tracks/track_hg19_1000kb.tsv.gz"
+    whole = rjacgh.read(shared / "data/formats/MBC_315.ctDNA.reads.wig", sample="whole")
+    probes = rjacgh.fit(whole, tracks=tracks).probes()
+    counts, rng = probes["count"].fill_null(0).to_numpy(), np.random.default_rng(1)
+    normal = counts / np.exp2((probes["log2"] - probes["wave"]).fill_null(0).to_numpy())
+    thinned = rng.binomial(counts.astype(int), 0.2) + rng.poisson(0.8 * normal)
+    faint = probes[whole.columns].with_columns(sample=pl.lit("faint"), count=thinned.astype(float))
+    lead, row = rjacgh.fit_patient([whole, faint], tracks=tracks).summary().rows(named=True)
+    assert row["p_tumour"] > 0.99
+    assert row["purity"] / lead["purity"] == pytest.approx(0.2, rel=0.25)
+
+
 def test_a_patient_without_tumour(ratios):
     rows = rjacgh.fit_patient([ratios("a", 0.0), ratios("b", 0.0)]).summary()
     assert rows["p_tumour"].max() < 0.5

@@ -28,6 +28,9 @@ _DECISIVE = 100.0
 #: The mean and the sd of the likeness of unrelated tumours. That of related ones has a density
 #: that grows with this power, above a floor.
 _CHANCE_LIKENESS, _LIKENESS_POWER, _LIKENESS_FLOOR = (0.14, 0.13), 4, 0.002
+#: The chance that a profile which is no tumour's comes again at another size, as a mosaic may.
+#: Germline variants and artefacts keep their size to within the second, as often as tumours recur.
+_ECHO, _SAME_SIZE = 0.03, 0.3
 #: Under about this purity, calls need more than a probable tumour, as they do in a sample alone.
 _FAINT = 0.05
 #: The multiples of this, modulo 1, cover the unit interval evenly.
@@ -93,9 +96,18 @@ class Dilution:
         return _logistic(logit + (1 - shown) * (factors[0] - factors[1]))
 
     @cached_property
+    def _p_lead(self) -> float:
+        """That the lead has a tumour. A diluted copy of its profile is further evidence of that."""
+        p, same = self.lead.solutions.p_tumour, np.mean(abs(self._quantiles - 1) < _SAME_SIZE)
+        echo = _ECHO + (0.5 - _ECHO) * same
+        repeated = _logistic(self.log_factor)
+        factor = max(0.5 / (echo * repeated + (1 - echo) * (1 - repeated)), 1)
+        return float(p * factor / (p * factor + 1 - p))
+
+    @cached_property
     def chances(self) -> tuple[float, float, float]:
         """Of no tumour, of the lead's, and of one that the sample alone must describe."""
-        lead, own = self.lead.solutions.p_tumour, self.sample.solutions.p_tumour
+        lead, own = self._p_lead, self.sample.solutions.p_tumour
         either = np.logaddexp(self.log_factor, self._log_own_factor + np.log(_UNRELATED))
         tumour = (
             1.0 if self.sample.fit.settings.purity else _logistic(either - np.log1p(_UNRELATED))
@@ -137,7 +149,7 @@ class Dilution:
             "weight": [[none], led * self.led.weight, apart * tumours / (tumours.sum() + 1e-300)],
         }
         numbers = np.concatenate([[-1], self.led.solution, own.solution.astype(np.int64) + 256])
-        lead = self.lead.solutions.p_tumour
+        lead = self._p_lead
         joined = {name: np.concatenate(parts) for name, parts in columns.items()}
         return Solutions.of(numbers, limit=lead * self.led.limit + (1 - lead) * own.limit, **joined)
 
