@@ -23,8 +23,8 @@ HARD = (*hard_tumours.TROUBLES, "mixed")
 DILUTIONS = {f"arrays_{dilution}": dilution for dilution in (0.5, 0.7, 1.0)}
 SETS = ("exomes", "no_normal", "normals", *DILUTIONS, *HARD, "real")
 TRUTH = ("major", "minor", "subclonal", "purity", "ploidy", "doubled", "patient")
-#: The best of 0.55, 0.75 and 1 for these arrays.
-ARRAY_GAMMA = "0.75"
+#: For arrays, ASCAT gets the best of these compressions.
+GAMMAS = ("1", "0.75", "0.55")
 PATIENTS = ("prostate_A12", "breast_dcis", "breast_chemo")
 
 
@@ -68,7 +68,8 @@ def ascat(table: pl.DataFrame, gamma: str) -> tuple[pl.DataFrame, float]:
 def simulated(name: str, seed: int, count: int, with_ascat: bool) -> None:
     tables = list(samples(name, seed, count))
     calls, rows = zip(*map(ours, tables), strict=True)
-    truth, calls, summary = pl.concat(tables), pl.concat(calls), pl.DataFrame(rows)
+    truth = pl.concat(tables, how="diagonal_relaxed")
+    calls, summary = pl.concat(calls), pl.DataFrame(rows)
     if name == "normals":
         print(
             f"{name:11}p_tumour over 0.9: {(summary['p_tumour'] > 0.9).sum()} of {count}; "
@@ -92,9 +93,8 @@ def simulated(name: str, seed: int, count: int, with_ascat: bool) -> None:
         text += f"  90% intervals cover {summary['covered'].mean():.0%}"
     print(f"{name:11}{text}")
     if with_ascat and "baf" in truth:
-        print(
-            f"{'  ASCAT':11}{errors(*ascat(truth, ARRAY_GAMMA if name in DILUTIONS else '1'))[1]}"
-        )
+        tried = (errors(*ascat(truth, gamma)) for gamma in GAMMAS[: 3 if name in DILUTIONS else 1])
+        print(f"{'  ASCAT':11}{min(tried, key=lambda each: each[0]['wrong'].mean())[1]}")
 
 
 def real() -> None:

@@ -209,7 +209,8 @@ impl Known {
             shared: 0.7 * logistic(1.6 * z[SHARED] - 2.0),
             diffuse: 0.7 * logistic(1.5 * z[DIFFUSE] - 3.0),
             events: 1.2 * logistic(0.9 * z[EVENTS] - 1.1),
-            late_events: 0.9 * logistic(0.4 * z[LATE_EVENTS] - 0.6),
+            // A genome that was quiet before it doubled tends to stay so.
+            late_events: 0.9 * logistic(0.4 * z[LATE_EVENTS] + 0.5 * z[EVENTS] - 0.6),
             mosaic: 0.1 * logistic(1.3 * z[DIFFUSE] - 3.7),
             losses: logistic(0.6 * z[LOSSES] + 0.4),
             neutral: logistic(0.9 * z[NEUTRAL] - 1.6),
