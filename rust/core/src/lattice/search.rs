@@ -86,14 +86,24 @@ fn starts(target: &mut Target, kind: Kind, effort: Effort) -> Vec<Coordinates> {
     let columns = if known.is_flat(OFFSET) { effort.grid.1 } else { 1 };
     let (low, high) = PLOIDIES[usize::from(kind == Kind::Doubled)];
     let compressed = known.has_alleles && known.platform != Platform::Sequencing;
-    let mut peaks = Vec::new();
-    for gamma in if compressed { &[-0.5, 1.2][..] } else { &[0.0] } {
+    // The coordinates of γ and of the shared subclone in each grid, and the most starts that it gives.
+    let mut grids = match compressed {
+        true => [-0.5, 1.2].map(|gamma| (gamma, -1.0, effort.starts / 2 + 1)).to_vec(),
+        false => vec![(0.0, -1.0, effort.starts)],
+    };
+    if known.has_alleles && kind == Kind::Undoubled {
+        // What looks doubled may instead have a subclone in much of the genome.
+        grids.push((0.0, 2.0, effort.starts / 2));
+    }
+    let mut starts = Vec::new();
+    for (gamma, shared, most) in grids {
+        let mut peaks = Vec::new();
         let mut cells = Vec::with_capacity(rows * columns);
         for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |i| (row, i))) {
             let purity = known.purity.unwrap_or(((row as f32 + 0.7) / rows as f32).powf(1.3));
             let ploidy = low + (high - low) * (column as f32 + 0.5) / columns as f32;
             // The scatter is wide enough that no mode hides between the cells.
-            (z[GAMMA], z[SHARED]) = (*gamma, -1.0);
+            (z[GAMMA], z[SHARED]) = (gamma, shared);
             (z[LEVEL_SCATTER], z[SHARE_SCATTER]) = (0.6 + purity, 1.0 + 1.5 * purity);
             let z = known.place(z, purity, ploidy, target.centre);
             cells.push((target.log_likelihood(&target.params(kind, &z)), z));
@@ -106,9 +116,9 @@ fn starts(target: &mut Target, kind: Kind, effort: Effort) -> Vec<Coordinates> {
                 peaks.push((height, z));
             }
         }
+        peaks.sort_by(|a, b| b.0.total_cmp(&a.0));
+        starts.extend(peaks.into_iter().take(most).map(|(_, z)| z));
     }
-    peaks.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut starts: Vec<_> = peaks.into_iter().take(effort.starts).map(|(_, z)| z).collect();
     if rows > 1 && kind == Kind::Undoubled {
         // A tumour too faint to show is no peak of the likelihood, but has its share of the prior.
         starts.push(known.place(flat, 0.03, 2.0, target.centre));
