@@ -114,6 +114,14 @@ impl Data {
         self.probes[self.n_probes()].distance
     }
 
+    /// Brings some probes into the cache. A loop that does nothing else fetches many at once.
+    pub fn fetch(&self, probes: &[u32]) {
+        let classes = probes
+            .iter()
+            .map(|&t| self.probes[t as usize].class ^ self.probes[t as usize + 1].class);
+        std::hint::black_box(classes.fold(0, |all, class| all ^ class));
+    }
+
     /// Σv and Σvy of some probes.
     #[inline(always)]
     pub fn sums(&self, probes: Range<usize>) -> (f64, f64) {

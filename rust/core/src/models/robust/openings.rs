@@ -5,9 +5,11 @@
 //! factor qₜ. A move that keeps that distribution keeps the posterior (as in Rao & Teh 2013) for any
 //! q > 0, and q = 1 opens every probe. The same serves for outliers in place of redraws.
 
+use fearless_simd::dispatch;
 use rand::Rng as _;
 
 use crate::mcmc::{Rng, exponential};
+use crate::simd::Isa;
 
 /// qₜ: that of a floor, which opens any probe, or of a second chance for probes in doubt.
 #[derive(Debug, Clone, Default)]
@@ -51,6 +53,7 @@ impl Openings {
     /// Opens the `forced` probes, and others by chance.
     pub fn draw<'a>(
         &mut self,
+        isa: Isa,
         chances: &Chances,
         floor: f32,
         forced: impl Iterator<Item = &'a u32>,
@@ -73,14 +76,32 @@ impl Openings {
         }
         forced.for_each(|&t| open(t, true));
 
-        self.probes.clear();
+        // For the instructions that count bits.
+        dispatch!(isa, _ => self.list());
+    }
+
+    /// Moves the probes from the bits to the list.
+    #[inline(always)]
+    fn list(&mut self) {
+        let bits = &mut self.bits;
+        // A few probes of each word are written whether it has them or not, which saves a branch.
+        const FEW: usize = 4;
+        let total = bits.iter().map(|word| word.count_ones() as usize).sum();
+        self.probes.resize(total + FEW, 0);
+        let mut count = 0;
         for (first, word) in (0..).step_by(64).zip(bits) {
-            let mut word = std::mem::take(word);
-            self.probes.extend((0..word.count_ones()).map(|_| {
-                let lowest = word.trailing_zeros();
-                word &= word - 1;
-                first + lowest
-            }));
+            let (mut word, mut at) = (std::mem::take(word), count);
+            count += word.count_ones() as usize;
+            loop {
+                for probe in &mut self.probes[at..at + FEW] {
+                    (*probe, word) = (first + word.trailing_zeros(), word & word.wrapping_sub(1));
+                }
+                at += FEW;
+                if at >= count {
+                    break;
+                }
+            }
         }
+        self.probes.truncate(total);
     }
 }

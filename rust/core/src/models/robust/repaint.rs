@@ -15,7 +15,7 @@ use crate::mcmc::Rng;
 use crate::simd::{Isa, LANES, exp2, load};
 
 /// Stretches of up to this many open probes are all tried. It is a power of 2.
-const SHORT_SPANS: usize = 4;
+const SHORT_SPANS: usize = 2;
 
 /// An upper bound of 2ˣ, within a factor of 1.07 for x from −100 to 100.
 #[inline(always)]

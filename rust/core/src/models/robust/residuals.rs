@@ -3,22 +3,26 @@
 //! Each outlier is given a stand-in: a value that the model could have made in its place. The other
 //! moves then see Gaussian data at every probe. Stand-ins are auxiliary variables, drawn anew here.
 
+use std::f64::consts::LN_2;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
-use rand::RngExt;
 
-use super::data::{Data, LogProduct};
+use super::data::Data;
 use super::lanes::Lanes;
 use super::path::Path;
 use super::waves::{Course, Grid, Place};
-use crate::mcmc::{Rng, normal};
-use crate::simd::{Isa, LANES, exp2};
+use crate::mcmc::{Rng, normal, uniform_pair};
+use crate::simd::{Isa, LANES, exp2, load, log2};
 
 #[derive(Debug, Clone, Default)]
 pub struct Residuals {
     visits: Vec<Visit>,
-    /// For each visit, what is weighed in the lanes.
-    scores: Vec<f32>,
+    /// What is weighed in the lanes: for each visit, log₂ of its Gaussian likelihood, the odds of an
+    /// outlier, and its chance of being opened.
+    columns: [Vec<f32>; 3],
+    /// What the last `flag` adds to Σ ln N(yₜ) over the probes that are not outliers, to sum the flags out.
+    summed_out: f64,
     /// For each outlier and then the end, what the stand-ins before it add to Σvy.
     corrections: Vec<f64>,
     /// Σvy of each block, with the stand-ins.
@@ -32,9 +36,6 @@ struct Visit {
     weight: f32,
     /// v times the residual about the level and the wave.
     excess: f32,
-    density: f32,
-    /// The probe is an outlier if its Gaussian likelihood is under this.
-    limit: f32,
 }
 
 /// The likelihood of the values given the path and the waves, but for σ and ε.
@@ -63,39 +64,45 @@ impl Residuals {
         rng: &mut Rng,
     ) {
         let (mut segment, mut piece) = (0, 0);
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.resize(open.len().next_multiple_of(LANES), 0.0));
+        let [scores, odds, chances] = &mut self.columns;
         self.visits.clear();
-        self.visits.extend(open.iter().map(|&t| {
-            while t >= path.starts[segment + 1] {
+        let slots = scores.iter_mut().zip(odds.iter_mut()).zip(chances.iter_mut());
+        self.visits.extend(open.iter().zip(slots).map(|(&probe, ((score, odds), own))| {
+            while probe >= path.starts[segment + 1] {
                 segment += 1;
             }
-            let (probe, t, density) = (t, t as usize, data.probes[t as usize].outlier);
+            let t = probe as usize;
             let ((from, to), (weight, sum)) = (grid.places(data, t, piece), data.sums(t..t + 1));
             piece = from.piece;
             let level = lanes.level(usize::from(path.states[segment]));
-            let random: f32 = rng.random();
-            Visit {
-                probe,
-                blocks: [from.block, to.block],
-                weight: weight as f32,
-                excess: (sum - weight * level - (wave.before(to) - wave.before(from))) as f32,
-                density,
-                limit: lanes.outlier_odds(density) * random / ((1.0 - random) * chance(t)),
-            }
+            let excess = (sum - weight * level - (wave.before(to) - wave.before(from))) as f32;
+            *score = lanes.curvature * excess * excess / (weight as f32 + 1e-12);
+            (*odds, *own) = (lanes.outlier_odds(data.probes[t].outlier), chance(t));
+            Visit { probe, blocks: [from.block, to.block], weight: weight as f32, excess }
         }));
-        self.scores.clear();
-        let score =
-            |visit: &Visit| lanes.curvature * visit.excess * visit.excess / (visit.weight + 1e-12);
-        self.scores.extend(self.visits.iter().map(score));
-        self.scores.resize(self.visits.len().next_multiple_of(LANES), 0.0);
-        dispatch!(isa, simd => for scores in self.scores.chunks_exact_mut(LANES) {
-            exp2(simd, f32x16::from_slice(simd, scores)).store_slice(scores);
+        odds[open.len()..].fill(0.0);
+        scores[open.len()..].fill(0.0);
+        chances[open.len()..].fill(1.0);
+        let (mut count, mut bits) = (0, 0.0);
+        dispatch!(isa, simd => for first in (0..open.len()).step_by(LANES) {
+            let [score, odds, chance] = [&*scores, &*odds, &*chances].map(|column| f32x16::from_slice(simd, &column[first..first + LANES]));
+            let (clean, mut random) = (exp2(simd, score), [0.0; LANES]);
+            random.chunks_exact_mut(2).for_each(|pair| pair.copy_from_slice(&uniform_pair(rng)));
+            let (either, open) = (clean + odds, clean.mul_add(chance, odds));
+            let flags = (load(simd, &random) * open).simd_lt(odds);
+            // Each open probe stands for as many as one over its probability of being open.
+            let gain = (log2(simd, either) - score) * either / open;
+            bits += f64::from((gain + flags.select(score, score * 0.0)).reduce_sum());
+            let mut flags = flags.to_bitmask();
+            while flags != 0 {
+                self.visits[count] = self.visits[first + flags.trailing_zeros() as usize];
+                (count, flags) = (count + 1, flags & (flags - 1));
+            }
         });
-        let mut count = 0;
-        for (index, &likelihood) in self.scores.iter().enumerate().take(self.visits.len()) {
-            let visit = self.visits[index];
-            self.visits[count] = visit;
-            count += usize::from(likelihood < visit.limit);
-        }
+        self.summed_out = LN_2 * bits;
         self.visits.truncate(count);
         path.outliers.clear();
         path.outliers.extend(self.visits.iter().map(|visit| visit.probe));
@@ -109,7 +116,7 @@ impl Residuals {
         lanes: &Lanes,
         path: &Path,
     ) -> Fit {
-        let (mut squares, mut densities) = (data.squares + wave_squares, LogProduct::default());
+        let mut squares = data.squares + wave_squares;
         let mut from = Place::default();
         for (probes, state) in path.segments() {
             let (level, to) = (lanes.level(state), grid.place(data, probes.end, from.piece));
@@ -119,9 +126,8 @@ impl Residuals {
         }
         for visit in &self.visits {
             squares -= f64::from(visit.excess).powi(2) / f64::from(visit.weight);
-            densities.multiply(f64::from(visit.density));
         }
-        Fit { squares: squares.max(0.0), log_constant: data.log_constant + densities.ln() }
+        Fit { squares: squares.max(0.0), log_constant: data.log_constant + self.summed_out }
     }
 
     /// Draws the stand-ins, after `flag`.

@@ -116,7 +116,8 @@ impl Walker {
     pub(super) fn redraw_path(&mut self, model: &Robust, rng: &mut Rng) {
         let Self { path, lanes, filter, .. } = self;
         let tuning = &model.tuning;
-        self.openings.draw(&tuning.filter, tuning.filter_floor, path.starts.iter(), rng);
+        self.openings.draw(model.isa, &tuning.filter, tuning.filter_floor, path.starts.iter(), rng);
+        model.data.fetch(&self.openings.probes);
         path.starts.drain(..path.starts.len() - 1);
         path.states.clear();
         std::mem::swap(&mut path.outliers, &mut self.old_outliers);
@@ -145,15 +146,17 @@ impl Walker {
     pub(super) fn update_noise(&mut self, model: &Robust, rng: &mut Rng) {
         let Self { params, path, lanes, residuals, openings, wave, .. } = self;
         let (Robust { data, prior, tuning, .. }, given) = (model, model.given(wave));
-        openings.draw(&tuning.outliers, tuning.outlier_floor, path.outliers.iter(), rng);
+        openings.draw(model.isa, &tuning.outliers, tuning.outlier_floor, path.outliers.iter(), rng);
+        data.fetch(&openings.probes);
         let chance = |t| tuning.outliers.of(t, tuning.outlier_floor);
         residuals.flag(model.isa, given, lanes, &openings.probes, chance, path, rng);
         let fit = residuals.measure(given, self.wave_squares, lanes, path);
+        self.log_likelihood = fit.log_constant
+            + data.n_observed * ((1.0 - params.outlier_rate) / params.sigma).ln()
+            - 0.5 * fit.squares / params.sigma.powi(2);
         let count = data.n_observed - path.outliers.len() as f64;
         update::sigma(params, prior, count, fit.squares, rng);
         update::outlier_rate(params, prior, data, path, rng);
-        self.log_likelihood =
-            fit.log_constant - count * params.sigma.ln() - 0.5 * fit.squares / params.sigma.powi(2);
         if let Some(table) = &data.alleles {
             let bits =
                 path.segments().map(|(probes, state)| table.bits(probes, lanes.column(state)));
@@ -199,7 +202,7 @@ impl Walker {
         } = self;
         let (data, marginal) = (&model.data, model.marginal(smoother));
         let (chances, floor) = (&model.tuning.repaint, Tuning::repaint_floor(model, rng));
-        openings.draw(chances, floor, path.starts.iter(), rng);
+        openings.draw(model.isa, chances, floor, path.starts.iter(), rng);
         edges.clear();
         marks.clear();
         for (edge, segment) in

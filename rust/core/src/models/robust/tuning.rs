@@ -13,7 +13,7 @@ use crate::mcmc::{Rng, uniform};
 const WINDOW: usize = 512;
 const MARGIN: usize = 24;
 /// The filter's chance is this multiple of the probability of a change.
-const PER_CHANGE: f32 = 6.0;
+const PER_CHANGE: f32 = 4.0;
 
 /// The chances for each move that opens probes.
 #[derive(Debug, Clone)]
@@ -73,12 +73,12 @@ impl Tuning {
                     );
                     outliers[t] =
                         Chances::rounded(if outlier > 3.0 * outlier_floor { outlier } else { 0.0 });
-                    repaint[t] = Chances::rounded(change);
+                    repaint[t] = Chances::rounded(0.4 * change);
                 }
             },
         );
         walkers.iter().for_each(|walker| raise_along(&walker.path, &mut chances));
-        Self::of(chances, (0.003 + 20.0 / n as f32).min(1.0), outlier_floor)
+        Self::of(chances, (0.0015 + 10.0 / n as f32).min(1.0), outlier_floor)
     }
 
     fn of(
@@ -90,12 +90,12 @@ impl Tuning {
         Self { filter, filter_floor, outliers, outlier_floor, repaint }
     }
 
-    /// A floor for repainting, from about one probe a chromosome to one in twelve blocks. Varying it
+    /// A floor for repainting, from about one probe a chromosome to one in twenty blocks. Varying it
     /// gives stretches of every length.
     pub fn repaint_floor(model: &Robust, rng: &mut Rng) -> f32 {
         let n = model.data.n_probes() as f64;
         let low = model.data.n_chromosomes() as f64 / n;
-        let high = (model.waves.grid.n_blocks() as f64 / (12.0 * n)).max(low);
+        let high = (model.waves.grid.n_blocks() as f64 / (20.0 * n)).max(low);
         (low * (high / low).powf(uniform(rng))).min(0.5) as f32
     }
 }
@@ -116,7 +116,7 @@ fn raise_along(path: &Path, [filter, _, repaint]: &mut [Vec<u8>; 3]) {
         .zip(path.states.windows(2))
         .filter(|(_, states)| states[0] != states[1]);
     for t in changes.map(|(&t, _)| t as usize) {
-        repaint[t] = repaint[t].max(Chances::rounded(0.3));
+        repaint[t] = repaint[t].max(Chances::rounded(0.15));
         for near in &mut filter[t.saturating_sub(2)..n.min(t + 3)] {
             *near = (*near).max(Chances::rounded(0.2));
         }

@@ -74,7 +74,7 @@ fn error_of_drawn_paths(k: usize, isa: Isa, power: i32, count: usize) -> f64 {
     let mut openings = super::super::openings::Openings::default();
     for _ in 0..count {
         let Walker { path, lanes, wave, residuals, .. } = &mut walker;
-        openings.draw(&model.tuning.filter, 0.2, path.starts.iter(), &mut rng);
+        openings.draw(isa, &model.tuning.filter, 0.2, path.starts.iter(), &mut rng);
         let (old, chance) = (std::mem::take(path), |t| model.tuning.filter.of(t, 0.2).powi(power));
         filter.load(
             model.given(wave),
@@ -88,7 +88,7 @@ fn error_of_drawn_paths(k: usize, isa: Isa, power: i32, count: usize) -> f64 {
         filter.draw(lanes, &mut rng, path);
         path.starts.reverse();
         path.states.reverse();
-        openings.draw(&model.tuning.outliers, 0.3, path.outliers.iter(), &mut rng);
+        openings.draw(isa, &model.tuning.outliers, 0.3, path.outliers.iter(), &mut rng);
         let chance = |t| model.tuning.outliers.of(t, 0.3);
         residuals.flag(isa, model.given(wave), lanes, &openings.probes, chance, path, &mut rng);
         residuals.impute(&model.data, &model.waves.grid, NOISE, &mut rng);
