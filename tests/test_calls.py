@@ -116,6 +116,16 @@ def test_waves_are_fitted_and_events_among_them_are_called(width):
     assert np.corrcoef(probes["wave"], wave)[0, 1] > (0.5 if width == 4 else 0.8)
 
 
+@pytest.mark.parametrize("length", [1200, 1300, 1400])
+def test_short_events_stand_out_of_smooth_waves_at_any_length_of_chromosome(length):
+    n = 20 * length
+    lost = np.isin(np.arange(n) % length, range(500, 520))
+    y = -0.6 * lost + 0.12 * smooth(1, n, 12) + noise(2, 0.2, n)
+    found = calls(y, chrom=np.arange(n) // length + 1) == "loss"
+    assert found[lost].mean() > 0.7
+    assert found[~lost].mean() < 0.002
+
+
 def test_strong_waves_make_a_sample_poor_and_no_breakpoint():
     fit = rjacgh.fit(0.15 * smooth(1, 2000, 10) + noise(2), chrom=CHROM)
     assert "waviness" in fit.summary()["quality_reason"]

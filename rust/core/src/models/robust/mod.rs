@@ -15,6 +15,7 @@ mod params;
 mod path;
 mod prior;
 mod record;
+mod regroup;
 mod repaint;
 mod residuals;
 mod segments;

@@ -1,7 +1,10 @@
 //! What a chain keeps of its position.
 
+use std::collections::VecDeque;
+
 use super::data::{START, TIED};
 use super::params::{FOCAL, MAX_STATES, total_weight};
+use super::path::Path;
 use super::shares::SHARES;
 use super::waves::Course;
 use super::{Robust, Walker};
@@ -23,6 +26,8 @@ const WAVE_SDS: f64 = 3.0;
 const NOISE_SHARE: f64 = 0.25;
 /// The limits of that threshold. Beyond the upper one, it would hide single copies of most tumours.
 const THRESHOLD: (f64, f64) = (0.05, 0.2);
+/// The number of past paths that are kept, and of draws from one to the next.
+const PAST: usize = 8;
 
 /// Sums over a chain's draws of what is too large to keep for each.
 #[derive(Debug, Clone)]
@@ -30,6 +35,8 @@ pub struct Totals {
     outliers: Vec<f32>,
     wave: Course,
     draws: f32,
+    /// A few of the latest paths, some draws apart.
+    pub past: VecDeque<Path>,
 }
 
 impl Totals {
@@ -38,6 +45,7 @@ impl Totals {
             outliers: vec![0.0; model.data.n_probes()],
             wave: Course::flat(&model.waves),
             draws: 0.0,
+            past: VecDeque::new(),
         }
     }
 
@@ -72,6 +80,10 @@ pub fn draw(model: &Robust, walker: &mut Walker, rng: &mut Rng) -> Draw {
     totals.draws += 1.0;
     totals.wave.add(&walker.wave);
     path.outliers.iter().for_each(|&t| totals.outliers[t as usize] += 1.0);
+    if (totals.draws as usize).is_multiple_of(PAST) {
+        totals.past.truncate(PAST - 1);
+        totals.past.push_front(path.clone());
+    }
 
     let (data, marginal) = (&model.data, model.marginal(&walker.smoother));
     let (mut runs, mut run_levels) =

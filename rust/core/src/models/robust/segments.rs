@@ -14,7 +14,7 @@ pub struct Segments {
     /// The diagonal of Q, and its other entries: for each segment, those with the next few.
     pub weights: Vec<f64>,
     couplings: Vec<f64>,
-    n_coupled: Vec<u32>,
+    row_ends: Vec<u32>,
     row: Vec<f64>,
 }
 
@@ -31,7 +31,7 @@ impl Segments {
         self.pulls.clear();
         self.weights.clear();
         self.couplings.clear();
-        self.n_coupled.clear();
+        self.row_ends.clear();
     }
 
     /// Adds the segments of one chromosome, from their starts and its end.
@@ -62,19 +62,21 @@ impl Segments {
                 }
                 before = sum;
             }
-            self.n_coupled.push(later.len() as u32 - 1);
+            self.row_ends.push(self.couplings.len() as u32);
         }
     }
 
-    /// Calls `visit` with each segment, and its entries of Q with the segments right after it.
+    /// A segment's entries of Q with the segments right after it.
+    #[inline]
+    pub fn row(&self, g: usize) -> &[f64] {
+        let start = g.checked_sub(1).map_or(0, |before| self.row_ends[before]);
+        &self.couplings[start as usize..self.row_ends[g] as usize]
+    }
+
+    /// Calls `visit` with each segment and its row.
     #[inline]
     pub fn for_rows(&self, mut visit: impl FnMut(usize, &[f64])) {
-        let mut rest = self.couplings.as_slice();
-        for (g, &count) in self.n_coupled.iter().enumerate() {
-            let row;
-            (row, rest) = rest.split_at(count as usize);
-            visit(g, row);
-        }
+        (0..self.row_ends.len()).for_each(|g| visit(g, self.row(g)));
     }
 
     /// Makes the segments independent, at their present `levels`.

@@ -10,6 +10,7 @@ use super::openings::Openings;
 use super::params::{FOCAL, Params, State};
 use super::path::Path;
 use super::record::Totals;
+use super::regroup::regroup;
 use super::repaint::{Canvas, Mark};
 use super::residuals::Residuals;
 use super::segments::{Evidence, Segments};
@@ -20,8 +21,8 @@ use crate::mcmc::{Rng, accept};
 
 /// Jumps wait this many sweeps, while the levels settle and the segments form.
 const SETTLING: usize = 3;
-/// The fewest and the most jumps in a sweep. Long segments make them cheap beside the filter.
-const JUMPS: (usize, usize) = (8, 40);
+/// The most jumps in a sweep. Long segments make them cheap beside the filter.
+const MOST_JUMPS: usize = 40;
 
 /// One chain's position, and its working memory.
 pub struct Walker {
@@ -103,6 +104,7 @@ impl Walker {
         self.repaint(model, rng);
         if self.sweeps > SETTLING {
             self.jump(model, rng);
+            self.regroup(model, rng);
         }
         self.update_levels(model, rng);
         self.update_transitions(model, rng);
@@ -249,7 +251,8 @@ impl Walker {
         targets.set(evidence.iter().map(|evidence| evidence.mean).zip(path.segments().map(column)));
         let jumps = Jumps { prior: &model.prior, targets, segments: evidence.len() as f64 };
         let mut now = mixture.log_likelihood(&params.states);
-        let count = (model.data.n_probes() / (8 * evidence.len())).clamp(JUMPS.0, JUMPS.1);
+        let count =
+            (model.data.n_probes() / (8 * evidence.len())).clamp(model.tuning.jumps, MOST_JUMPS);
         for jump in [Jump::BirthDeath, Jump::SplitCombine].into_iter().cycle().take(count) {
             let Some(ratio) = jumps.propose(jump, &params.states, proposed, rng) else { continue };
             let next = mixture.log_likelihood(proposed);
@@ -260,6 +263,10 @@ impl Walker {
         }
         mixture.relabel(lanes, &params.states, rng, &mut path.states);
         self.follow_levels(model);
+    }
+
+    pub(super) fn regroup(&mut self, model: &Robust, rng: &mut Rng) {
+        regroup(&model.data, &self.lanes, &mut self.path, &mut self.segments, rng);
     }
 
     pub(super) fn update_levels(&mut self, model: &Robust, rng: &mut Rng) {

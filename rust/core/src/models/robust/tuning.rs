@@ -14,6 +14,10 @@ const WINDOW: usize = 512;
 const MARGIN: usize = 24;
 /// The filter's chance is this multiple of the probability of a change.
 const PER_CHANGE: f32 = 4.0;
+/// The fewest jumps in a sweep: at first, and once chains have disagreed.
+const JUMPS: (usize, usize) = (8, 32);
+/// The chance for repainting at a breakpoint that a chain has, and at one that it had.
+const SEEN: (f32, f32) = (0.15, 0.3);
 
 /// The chances for each move that opens probes.
 #[derive(Debug, Clone)]
@@ -23,6 +27,7 @@ pub struct Tuning {
     pub outliers: Chances,
     pub outlier_floor: f32,
     pub repaint: Chances,
+    pub jumps: usize,
 }
 
 impl Tuning {
@@ -77,8 +82,12 @@ impl Tuning {
                 }
             },
         );
-        walkers.iter().for_each(|walker| raise_along(&walker.path, &mut chances));
-        Self::of(chances, (0.0015 + 10.0 / n as f32).min(1.0), outlier_floor)
+        walkers.iter().for_each(|walker| raise_along(&walker.path, SEEN.0, &mut chances));
+        // Chains have a past only after a round in which they disagreed, and then more effort pays.
+        let past: Vec<_> = walkers.iter().flat_map(|walker| &walker.totals.past).collect();
+        past.iter().for_each(|path| raise_along(path, SEEN.1, &mut chances));
+        let tuning = Self::of(chances, (0.0015 + 10.0 / n as f32).min(1.0), outlier_floor);
+        Self { jumps: if past.is_empty() { JUMPS.0 } else { JUMPS.1 }, ..tuning }
     }
 
     fn of(
@@ -87,7 +96,7 @@ impl Tuning {
         outlier_floor: f32,
     ) -> Self {
         let [filter, outliers, repaint] = [filter, outliers, repaint].map(Chances::new);
-        Self { filter, filter_floor, outliers, outlier_floor, repaint }
+        Self { filter, filter_floor, outliers, outlier_floor, repaint, jumps: JUMPS.0 }
     }
 
     /// A floor for repainting, from about one probe a chromosome to one in twenty blocks. Varying it
@@ -101,7 +110,7 @@ impl Tuning {
 }
 
 /// Chains may differ in their breakpoints, and each must be able to take up or drop the others'.
-fn raise_along(path: &Path, [filter, _, repaint]: &mut [Vec<u8>; 3]) {
+fn raise_along(path: &Path, chance: f32, [filter, _, repaint]: &mut [Vec<u8>; 3]) {
     let n = filter.len();
     // A run of outliers can become a focal event only if all of it is open.
     for t in
@@ -116,7 +125,7 @@ fn raise_along(path: &Path, [filter, _, repaint]: &mut [Vec<u8>; 3]) {
         .zip(path.states.windows(2))
         .filter(|(_, states)| states[0] != states[1]);
     for t in changes.map(|(&t, _)| t as usize) {
-        repaint[t] = repaint[t].max(Chances::rounded(0.15));
+        repaint[t] = repaint[t].max(Chances::rounded(chance));
         for near in &mut filter[t.saturating_sub(2)..n.min(t + 3)] {
             *near = (*near).max(Chances::rounded(0.2));
         }

@@ -99,7 +99,7 @@ fn summed_out(walker: &mut Walker, model: &Robust, rng: &mut Rng, step: Move) {
     walker.draw_waves(model, rng);
 }
 
-const MOVES: [(&str, Move); 9] = [
+const MOVES: [(&str, Move); 10] = [
     ("path", |walker, model, rng| {
         walker.redraw_path(model, rng);
         walker.update_noise(model, rng);
@@ -114,6 +114,7 @@ const MOVES: [(&str, Move); 9] = [
     }),
     ("repaint", |walker, model, rng| summed_out(walker, model, rng, |_, _, _| ())),
     ("jumps", |walker, model, rng| summed_out(walker, model, rng, Walker::jump)),
+    ("regroup", |walker, model, rng| summed_out(walker, model, rng, Walker::regroup)),
     ("levels", |walker, model, rng| summed_out(walker, model, rng, Walker::update_levels)),
     ("sweep", Walker::sweep),
 ];
@@ -141,7 +142,7 @@ fn each_move_keeps_the_joint_distribution() {
 
 #[test]
 fn each_move_that_reads_the_alleles_keeps_the_joint_distribution() {
-    [0, 5, 6, 7, 8].map(|index| MOVES[index]).par_iter().for_each(|(step, apply)| {
+    [0, 5, 6, 7, 8, 9].map(|index| MOVES[index]).par_iter().for_each(|(step, apply)| {
         let (name, z) = joint_drift(*apply, true, 12_000);
         assert!(z < TOLERANCE, "{step}: {name} drifts by {z} standard errors");
     });

@@ -10,6 +10,8 @@ const WIDTHS: (f64, f64) = (12.0, 48.0);
 const FEWEST_BLOCKS: f64 = 100.0;
 /// The excess variance within a block that sets its width.
 const EXCESS: f64 = 0.25;
+/// Room for the grid, which rounds the number of blocks. Steep waves soon outgrow a wider block.
+const SLACK: f64 = 0.85;
 /// As many windows are looked at, at each width.
 const WINDOWS: usize = 2000;
 
@@ -21,7 +23,7 @@ pub fn block_width(data: &Data) -> f64 {
     while widest > WIDTHS.0 && width < widest {
         let excess = excess(data, width as usize);
         if excess > EXCESS {
-            width *= ((EXCESS - before) / (excess - before)).exp2();
+            width *= SLACK * ((EXCESS - before) / (excess - before)).exp2();
             break;
         }
         (width, before) = (2.0 * width, excess);
