@@ -126,6 +126,13 @@ def test_short_events_stand_out_of_smooth_waves_at_any_length_of_chromosome(leng
     assert found[~lost].mean() < 0.002
 
 
+def test_short_waves_do_not_hide_faint_chromosomes():
+    chrom = np.arange(20_000) // 1000 + 1
+    truth = 0.19 * np.isin(chrom, [2, 9, 12]) - 0.19 * np.isin(chrom, [5, 15])
+    probes = rjacgh.fit(truth + 0.08 * smooth(3, 20_000, 4) + noise(5, 0.15, 20_000), chrom=chrom).probes()
+    assert np.mean((probes["p_gain"] - probes["p_loss"]).round().to_numpy() != np.sign(truth)) < 0.01
+
+
 def test_strong_waves_make_a_sample_poor_and_no_breakpoint():
     fit = rjacgh.fit(0.15 * smooth(1, 2000, 10) + noise(2), chrom=CHROM)
     assert "waviness" in fit.summary()["quality_reason"]

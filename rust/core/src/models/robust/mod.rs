@@ -79,10 +79,10 @@ impl Robust {
         Marginal { data: &self.data, grid: &self.waves.grid, smoother }
     }
 
-    /// s, the sd of the waves over a block.
-    fn waviness(&self, params: &Params) -> f64 {
-        (self.waves.spectrum.variance(&params.amplitudes)
-            + self.prior.finest_power() / self.waves.width)
+    /// The sd of the waves' mean over a block and a further `span` of weight. At 0, it is s.
+    fn waviness(&self, params: &Params, span: f64) -> f64 {
+        (self.waves.spectrum.variance(&params.amplitudes, span)
+            + self.prior.finest_power() / (self.waves.width + span))
             .sqrt()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::data::{START, TIED};
-use super::params::{FOCAL, MAX_STATES, total_weight};
+use super::params::{FOCAL, MAX_STATES, Params, total_weight};
 use super::path::Path;
 use super::shares::SHARES;
 use super::waves::Course;
@@ -26,6 +26,10 @@ const WAVE_SDS: f64 = 3.0;
 const NOISE_SHARE: f64 = 0.25;
 /// The limits of that threshold. Beyond the upper one, it would hide single copies of most tumours.
 const THRESHOLD: (f64, f64) = (0.05, 0.2);
+/// Waves that average out over this share of the sample cannot lift an arm. They raise the threshold
+/// no further than to one copy in about a sixth of the cells.
+const BROAD: f64 = 0.005;
+const SHORT_WAVES: f64 = 0.125;
 /// The number of past paths that are kept, and of draws from one to the next.
 const PAST: usize = 8;
 
@@ -118,7 +122,7 @@ pub fn draw(model: &Robust, walker: &mut Walker, rng: &mut Rng) -> Draw {
         });
         (first, pull) = (g + 1, 0.0);
     }
-    let (total, waviness) = (total_weight(&params.states), model.waviness(params));
+    let (total, waviness) = (total_weight(&params.states), model.waviness(params, 0.0));
     Draw {
         levels: params.states.iter().map(|state| data.centre + state.level).collect(),
         sds: vec![params.sigma; params.states.len()],
@@ -141,10 +145,16 @@ pub fn draw(model: &Robust, walker: &mut Walker, rng: &mut Rng) -> Draw {
         runs,
         run_levels,
         run_estimates,
-        threshold: Some(
-            (WAVE_SDS * waviness).hypot(NOISE_SHARE * params.sigma).clamp(THRESHOLD.0, THRESHOLD.1),
-        ),
+        threshold: Some(threshold(model, params)),
     }
+}
+
+/// How far a run must lie from the baseline to be called.
+fn threshold(model: &Robust, params: &Params) -> f64 {
+    let of =
+        |span: f64| (WAVE_SDS * model.waviness(params, span)).hypot(NOISE_SHARE * params.sigma);
+    let broad = of(BROAD * model.data.total_weight());
+    of(0.0).min(SHORT_WAVES).max(broad).clamp(THRESHOLD.0, THRESHOLD.1)
 }
 
 /// Each segment's state. One value cannot tell a focal event from an outlier, so an event of one

@@ -111,7 +111,8 @@ impl Walker {
         self.draw_waves(model, rng);
 
         let share = (self.sweeps as f64).recip().max(0.25);
-        self.wave_variance += share * (model.waviness(&self.params).powi(2) - self.wave_variance);
+        self.wave_variance +=
+            share * (model.waviness(&self.params, 0.0).powi(2) - self.wave_variance);
     }
 
     /// A new path. It leaves the outliers out of order, and their stand-ins stale.

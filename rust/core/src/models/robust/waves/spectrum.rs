@@ -99,10 +99,10 @@ impl Spectrum {
         power
     }
 
-    /// The variance of all but the shortest waves.
-    pub fn variance(&self, amplitudes: &[f64]) -> f64 {
+    /// The variance of all but the shortest waves, averaged over a `span` of weight.
+    pub fn variance(&self, amplitudes: &[f64], span: f64) -> f64 {
         let longer = self.lengths.iter().zip(amplitudes).filter(|(length, _)| **length > SHORTEST);
-        longer.map(|(_, amplitude)| amplitude * amplitude).sum()
+        longer.map(|(length, amplitude)| amplitude * amplitude / (1.0 + 0.5 * span / length)).sum()
     }
 
     /// A slice step on each amplitude, given the sum of the squared cosine terms in each band.
