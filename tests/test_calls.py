@@ -129,8 +129,21 @@ def test_short_events_stand_out_of_smooth_waves_at_any_length_of_chromosome(leng
 def test_short_waves_do_not_hide_faint_chromosomes():
     chrom = np.arange(20_000) // 1000 + 1
     truth = 0.19 * np.isin(chrom, [2, 9, 12]) - 0.19 * np.isin(chrom, [5, 15])
-    probes = rjacgh.fit(truth + 0.08 * smooth(3, 20_000, 4) + noise(5, 0.15, 20_000), chrom=chrom).probes()
-    assert np.mean((probes["p_gain"] - probes["p_loss"]).round().to_numpy() != np.sign(truth)) < 0.01
+    probes = rjacgh.fit(
+        truth + 0.08 * smooth(3, 20_000, 4) + noise(5, 0.15, 20_000), chrom=chrom
+    ).probes()
+    assert (
+        np.mean((probes["p_gain"] - probes["p_loss"]).round().to_numpy() != np.sign(truth)) < 0.01
+    )
+
+
+@pytest.mark.parametrize("length", [25, 50])
+def test_frequent_steps_are_not_taken_for_waves(length):
+    """Steps at round numbers fall on the edges of blocks, where waves fit them exactly."""
+    for seed in range(6):
+        levels = np.resize([0, -0.5, 0, 0.4], 2000 // length)
+        truth = np.repeat(np.random.default_rng(seed).permutation(levels), length)
+        assert np.mean((calls(truth + noise(seed)) == "normal") != (truth == 0)) < 0.01
 
 
 def test_strong_waves_make_a_sample_poor_and_no_breakpoint():

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import rjacgh
+from rjacgh.posterior.diagnostics import probability_errors
 
 CHROM = np.repeat(np.arange(1, 11), 300)
 
@@ -122,8 +123,11 @@ def test_levels_under_the_threshold_are_reported(fit):
 def test_the_monte_carlo_error_matches_the_spread_among_seeds():
     fits = [rjacgh.fit(profile(sd=0.25), chrom=CHROM, seed=seed) for seed in range(20)]
     spread = np.maximum(*(np.std([f.probes()[p] for f in fits], 0) for p in ("p_loss", "p_gain")))
-    stated = [f.diagnostics().filter(quantity="probability_mean")["mcse"][0] for f in fits]
-    assert 0.5 < np.mean(stated) / spread.mean() < 2
+    stated = np.array([probability_errors(f) for f in fits])
+    # Variances are unbiased. The mean of the errors is not, where most runs miss a rare event.
+    assert 0.5 < np.sqrt(np.mean(stated**2) / np.mean(spread**2)) < 2
+    table = fits[0].diagnostics().filter(quantity="probability_mean")
+    assert table["mcse"][0] == pytest.approx(stated[0].mean())
 
 
 def test_a_chromosome_fitted_alone_keeps_the_genomes_baseline():

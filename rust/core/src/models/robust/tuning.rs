@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::data::Data;
 use super::filter::{Filter, Smoothed};
+use super::noise::{contrast, step_scale};
 use super::openings::Chances;
 use super::path::Path;
 use super::{Robust, Walker};
@@ -14,6 +15,9 @@ const WINDOW: usize = 512;
 const MARGIN: usize = 24;
 /// The filter's chance is this multiple of the probability of a change.
 const PER_CHANGE: f32 = 4.0;
+/// A step of this many sds is clear, between two probes or between this many on each side.
+const CLEAR: f64 = 3.5;
+const SIDE: usize = 6;
 /// The fewest jumps in a sweep: at first, and once chains have disagreed.
 const JUMPS: (usize, usize) = (8, 32);
 /// The chance for repainting at a breakpoint that a chain has, and at one that it had.
@@ -31,20 +35,28 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// Before the parameters are known: beside large steps, and enough other probes to find the rest.
+    /// Before the parameters are known: at large steps, and enough other probes to find the rest.
+    ///
+    /// The first path must catch the clear steps. The waves take up any that it misses, and the priors
+    /// that then follow the waves would keep them there.
     pub fn first(data: &Data) -> Self {
-        let [mut filter, mut outliers, repaint] = [(); 3].map(|()| vec![0; data.n_probes()]);
-        for t in 1..data.n_probes() {
-            let ((a, left), (b, right)) = (data.sums(t - 1..t), data.sums(t..t + 1));
-            let (square, variance) =
-                ((left * b - right * a).powi(2), data.noise.powi(2) * a * b * (a + b));
-            if square > 2.2 * 2.2 * variance {
+        let n = data.n_probes();
+        let step = |t: usize, side: usize| contrast(data.sums(t - side..t), data.sums(t..t + side));
+        let [mut filter, mut outliers, repaint] = [(); 3].map(|()| vec![0; n]);
+        for t in 1..n {
+            let size = step(t, 1).abs() / data.noise;
+            if size > 2.2 {
                 outliers[t - 1..=t].fill(u8::MAX);
-                filter[t] = if square > 3.5 * 3.5 * variance { u8::MAX } else { 0 };
+                filter[t] = if size > CLEAR { u8::MAX } else { 0 };
                 filter[t - 1] |= filter[t];
             }
         }
-        Self::of([filter, outliers, repaint], 0.05, 0.005)
+        // The noise alone would let waves pass for steps, and the typical step would hide frequent ones.
+        let inner = SIDE..(n + 1).saturating_sub(SIDE);
+        let some = inner.clone().step_by(1 + n / 1000).map(|t| step(t, SIDE));
+        let limit = CLEAR * (data.noise * step_scale(&mut some.collect()).max(data.noise)).sqrt();
+        inner.filter(|&t| step(t, SIDE).abs() > limit).for_each(|t| filter[t] = u8::MAX);
+        Self::of([filter, outliers, repaint], 0.03, 0.005)
     }
 
     /// Highest where the chains leave the path in doubt.

@@ -183,6 +183,12 @@ pub fn step_scale(steps: &mut Vec<f64>) -> f64 {
     if moving > 0.05 { median(steps) / MEDIAN_DEVIATION * moving.sqrt() } else { 0.0 }
 }
 
+/// The difference of two means, each given as Σv and Σvy, scaled to the sd of the noise at weight 1.
+#[inline]
+pub fn contrast((a, left): (f64, f64), (b, right): (f64, f64)) -> f64 {
+    (left * b - right * a) / (a * b * (a + b) + 1e-12).sqrt()
+}
+
 /// An estimate as far as it stands out of its error: 0 within `margin`, and nearly whole far beyond.
 pub fn shrunk(estimate: f64, margin: f64) -> f64 {
     if estimate.abs() > margin { estimate - margin * margin / estimate } else { 0.0 }

@@ -1,7 +1,7 @@
 //! The width of the blocks: as wide as leaves little of the waves within them.
 
 use super::super::data::Data;
-use super::super::noise::step_scale;
+use super::super::noise::{contrast, step_scale};
 
 /// The range of widths, in probes. Narrower blocks cost time and gain nothing, since what they would
 /// resolve is allowed for as noise.
@@ -36,9 +36,6 @@ pub fn block_width(data: &Data) -> f64 {
 fn excess(data: &Data, half: usize) -> f64 {
     let stride = (data.n_probes() / WINDOWS).max(half);
     let (mut halves, mut alternate) = (Vec::new(), Vec::new());
-    let contrast = |(a, left): (f64, f64), (b, right): (f64, f64)| {
-        (left * b - right * a) / (a * b * (a + b) + 1e-12).sqrt()
-    };
     for probes in data.chromosomes() {
         for t in (probes.start + half..(probes.end + 1).saturating_sub(half)).step_by(stride) {
             let (left, right) = (data.sums(t - half..t), data.sums(t..t + half));
