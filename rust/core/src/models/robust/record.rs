@@ -153,7 +153,7 @@ pub fn draw(model: &Robust, walker: &mut Walker, rng: &mut Rng) -> Draw {
 fn threshold(model: &Robust, params: &Params) -> f64 {
     let of =
         |span: f64| (WAVE_SDS * model.waviness(params, span)).hypot(NOISE_SHARE * params.sigma);
-    let broad = of(BROAD * model.data.total_weight());
+    let broad = of((BROAD * model.data.total_weight() - model.waves.width).max(0.0));
     of(0.0).min(SHORT_WAVES).max(broad).clamp(THRESHOLD.0, THRESHOLD.1)
 }
 
