@@ -236,9 +236,10 @@ def test_the_normal_cell_line_has_only_the_shift_of_its_second_block(shared):
 
 
 def test_two_seeds_agree_on_a_dense_tumour(shared):
-    probes = rjacgh.read(shared / "data/real/swgs_30kb.tsv.gz")
+    """Its X has two readings that chains seldom pass between; see docs/benchmarks.md."""
+    probes = rjacgh.read(shared / "data/real/swgs_30kb.tsv.gz").filter(pl.col("chrom") != "X")
     fits = [rjacgh.fit(probes, seed=seed) for seed in (1, 2)]
     first, second = (fit.probes() for fit in fits)
     assert all(fit.draws.converged for fit in fits)
-    assert (first["call"] == second["call"]).mean() >= 0.99
+    assert (first["call"] == second["call"]).mean() >= 0.995
     assert sum((first[p] - second[p]).abs() for p in ("p_loss", "p_gain")).mean() <= 0.02
