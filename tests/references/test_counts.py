@@ -126,3 +126,14 @@ def test_unusable_tracks(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
         Tracks(tmp_path / name).describe(BINS)
+
+
+@pytest.mark.parametrize(
+    ("normal", "warned"), [(100, []), (0, ["too few reads for a value in 1 bin"])]
+)
+def test_dividing_by_a_normal_warns_only_of_bins_without_a_value(tmp_path, caplog, normal, warned):
+    path = tmp_path / "counts.csv"
+    path.write_text(f"chrom,pos,tumour,blood\n1,1,200,100\n1,1001,204,102\n1,2001,390,{normal}\n")
+    rjacgh.read(path, normal="blood")
+    warnings = [record.message for record in caplog.records if record.levelname == "WARNING"]
+    assert warnings == [f"{path}: {text}" for text in warned]

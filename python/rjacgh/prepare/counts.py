@@ -12,7 +12,7 @@ from rjacgh._util.arrays import Floats, Ints, Mask
 from rjacgh.data import depths
 from rjacgh.data.depths import NORMAL
 from rjacgh.data.probes import log2_of
-from rjacgh.errors import InputError
+from rjacgh.errors import InputError, counted
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +38,11 @@ def ratios(counts: pl.DataFrame, source: str) -> pl.DataFrame:
     informative = (expected > 0) & ((count > 0) | (expected * depth >= _LEAST_EXPECTED_READS))
     linear = counts.select(pl.when(informative).then(count / expected / depth)).to_series()
     log2 = pl.Series("log2", log2_of(linear.to_numpy()), nan_to_null=True)
-    log.warning(
-        "%s: divided by the counts of the normal; %d bins have too few reads to give a value",
-        *(source, log2.null_count()),
-    )
+    log.info("%s: divided by the counts of the normal", source)
+    if log2.has_nulls():
+        log.warning(
+            "%s: too few reads for a value in %s", source, counted(log2.null_count(), "bin")
+        )
     weight = pl.Series("weight", _weights(counts[NORMAL].to_numpy()))
     if "weight" in counts.columns:
         weight *= counts["weight"]
