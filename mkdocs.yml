@@ -34,25 +34,32 @@ plugins:
 
 nav:
   - index.md
-  - Start:
+  - Start from what you have:
       - first-analysis.md
-      - probabilities.md
-  - Use:
+      - arrays.md
+      - panels.md
+      - pairs.md
+      - plasma.md
+      - cohorts.md
+  - Data going in:
       - input.md
-      - references.md
       - alleles.md
+      - references.md
+      - biology.md
+  - Answers:
+      - probabilities.md
+      - regions.md
       - purity.md
       - patients.md
-      - biology.md
-      - regions.md
-      - cohorts.md
+  - Results going out:
       - figures.md
       - output.md
+  - Running it:
       - pipelines.md
+      - api.md
       - from-r.md
-  - Reference:
+  - How it works:
       - model.md
       - paper-model.md
       - benchmarks.md
-      - api.md
       - code-map.md

@@ -1,8 +1,9 @@
-"""Every example of the README and the manual runs, in order, in an empty folder."""
+"""Every example of the README and the manual runs, in order, beside the practice files."""
 
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,8 +14,8 @@ ROOT = Path(__file__).resolve().parents[1]
 # The commands of benchmarks.md measure for minutes, and need other programs.
 PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/benchmarks.md"})]
 BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-# Installing and the scripts of a checkout are steps of CI in their own right.
-NOT_RUN = re.compile(r"^.*(pip install|git clone|scripts/).*\n", re.MULTILINE)
+# Installing and the scripts of a checkout are steps of CI, and a fixture makes the practice files.
+NOT_RUN = re.compile(r"^.*(pip install|git clone|scripts/|practice\.py).*\n", re.MULTILINE)
 
 
 def as_script(page):
@@ -30,19 +31,18 @@ def as_script(page):
     return "\n".join(lines)
 
 
-def own_files(page):
-    """The README speaks of the reader's own files, which the first analysis starts by making."""
-    making = BLOCK.search((ROOT / "docs/first-analysis.md").read_text("utf-8"))[2]
-    return f"exec({making!r}, {{}})" if page.name == "README.md" else ""
+@pytest.fixture(scope="module")
+def practice(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("practice")
+    subprocess.run([sys.executable, "-P", ROOT / "docs/practice.py"], cwd=folder, check=True)
+    return folder
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if as_script(p)], ids=lambda page: page.stem)
-def test_examples_run(page, tmp_path, request):
-    script, folder, command = tmp_path / f"{page.stem}.py", tmp_path / "empty", tmp_path / "rjacgh"
-    script.write_text(own_files(page) + as_script(page), "utf-8")
-    if "../shared/" in as_script(page):
-        (tmp_path / "shared").symlink_to(request.getfixturevalue("shared"))
-    folder.mkdir()
+def test_examples_run(page, tmp_path, practice):
+    script, folder, command = tmp_path / f"{page.stem}.py", tmp_path / "files", tmp_path / "rjacgh"
+    script.write_text(as_script(page), "utf-8")
+    shutil.copytree(practice, folder)
     command.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m rjacgh "$@"\n')
     command.chmod(0o755)
     path = os.pathsep.join([str(tmp_path), str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -55,7 +55,14 @@ def test_examples_run(page, tmp_path, request):
     assert done.returncode == 0, f"{page.name} failed:\n{done.stderr[-3000:]}"
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text("utf-8")
-    linked = set(re.findall(r"\(docs/([\w-]+\.md)", readme))
+def test_the_index_leads_to_every_page():
+    linked = set(re.findall(r"\(([\w-]+\.md)", (ROOT / "docs/index.md").read_text("utf-8")))
     assert linked == {page.name for page in ROOT.glob("docs/*.md")} - {"index.md"}
+
+
+def test_links_from_outside_the_manual_resolve():
+    sources = [*ROOT.glob("*.md"), *ROOT.glob("python/**/*.py"), *ROOT.glob("rust/*/src/**/*.rs")]
+    text = "".join(source.read_text("utf-8") for source in sources)
+    linked = set(re.findall(r"\bdocs/[\w/-]+\.(?:md|png|py)", text))
+    assert len(linked) > 10
+    assert [link for link in linked if not (ROOT / link).exists()] == []

@@ -1,4 +1,4 @@
-"""The worked examples of docs/cohorts.md, with short chains."""
+"""The cohort analyses on public data, with short chains."""
 
 import numpy as np
 import polars as pl
