@@ -24,6 +24,17 @@ def test_counts_without_a_source_are_told_of_all_three(assay):
             rjacgh.fit(data)
 
 
+def test_a_normal_beside_a_reference_is_refused(assay, reference, prepared, tmp_path):
+    assay.table(T=assay.counts(), blood=assay.counts()).write_csv(path := tmp_path / "t.csv")
+    with pytest.raises(InputError, match="both a normal and a reference"):
+        rjacgh.fit_cohort(path, read_options={"normal": "blood"}, reference=reference)
+    paired = rjacgh.read(path, normal="blood")
+    with pytest.raises(InputError, match="both a normal and a reference"):
+        rjacgh.fit(paired, reference=reference)
+    snps = paired.with_columns(ref=40, alt=41, normal_ref=40, normal_alt=41)
+    assert prepared(snps, reference).alleles.normal_share is not None
+
+
 @pytest.mark.parametrize("as_column", [False, True])
 def test_gc_and_mappability_stand_in_for_a_normal(make_assay, as_column):
     assay = make_assay(spread=0, components=0)

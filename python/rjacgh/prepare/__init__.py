@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from rjacgh.data.alleles import has_alleles, without_alleles
-from rjacgh.data.depths import SHARES
+from rjacgh.data.depths import NORMAL, SHARES
+from rjacgh.errors import InputError
 from rjacgh.prepare import chromosomes, counts, covariates, sex
 from rjacgh.prepare.alleles.selection import with_alleles
 from rjacgh.prepare.exclude import excluded
@@ -42,6 +43,13 @@ def prepare(
     sources: Sources = NO_SOURCES,
 ) -> Signal:
     """The signal of one sample's probes table, with its own alleles or those of ``sites``."""
+    # A file of SNPs has the normal's depths anyway, and there the normal gives the genotypes.
+    if sources.reference and NORMAL in probes and not has_alleles(probes):
+        raise InputError(
+            f"Sample {probes['sample'][0]!r} has both a normal and a reference, and can be divided "
+            "by only one. Leave out normal= (--normal) or the column normal_count, and build the "
+            "reference with that normal among the others."
+        )
     genome = chromosomes.arrange(probes, settings)
     if sites is None and not has_alleles(genome.table):
         return _of_values(genome, settings, sources)
