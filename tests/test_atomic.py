@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from rjacgh._util.atomic import replacing
+from rjacgh._util.atomic import has_stamp, replacing
 from rjacgh.errors import InputError
 
 
@@ -49,3 +49,15 @@ def test_a_pipe_is_not_replaced(tmp_path):
     with replacing(pipe) as partial:
         assert partial == pipe
     assert pipe.is_fifo()
+
+
+@pytest.mark.parametrize("tick", [10**6, 10**7, 10**9, 2 * 10**9])
+def test_where_times_are_coarse_no_file_passes_for_ours(tmp_path, tick):
+    """As on Lustre or FAT, or in a copy that came through tar or zip."""
+    with replacing(path := tmp_path / "table") as partial:
+        partial.write_text("first")
+    assert has_stamp(path)
+    os.utime(path, ns=(path.stat().st_mtime_ns // tick * tick,) * 2)
+    with pytest.raises(InputError, match="--force"), replacing(path) as partial:
+        partial.write_text("other")
+    assert path.read_text() == "first"
