@@ -271,11 +271,8 @@ def _sex_chromosomes(value: Any) -> str:
         kind.strip().upper() or default: name.strip()
         for (kind, _, name), default in zip(parts, "XY", strict=False)
     }
-    if len(set(named.values()) - {""}) < len(parts) or "".join(sorted(named)) not in (
-        *"XYZW",
-        "XY",
-        "WZ",
-    ):
+    is_one_system = "".join(sorted(named)) in (*"XYZW", "XY", "WZ")
+    if len(set(named.values()) - {""}) < len(parts) or not is_one_system:
         raise InputError(
             f"sex_chromosomes is {value!r}; use XY, ZW, none, or names such as X=LG7,Y=LG8 or Z=33."
         )

@@ -37,7 +37,7 @@ class Page:
         cells = f"document.querySelectorAll('#{box} td:nth-child({number})')"
         return self.value(f"[...{cells}].map(cell => cell.textContent)")
 
-    def lines(self, box="lead"):
+    def lines(self, box="opening"):
         """The text of each topic in a list of findings."""
         rows = f"[...document.querySelectorAll('#{box} div')]"
         return dict(self.value(f"{rows}.map(row => [...row.children].map(c => c.textContent))"))

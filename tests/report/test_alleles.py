@@ -27,7 +27,7 @@ def test_it_leads_with_purity_rivals_and_loh(show, fit):
     assert lines["Arms with LOH"].split() == ["3p", "9p", "13q", "16q", "17p"]
     assert page.printed_pages() <= 2
 
-    page.press("lead", "TP53")
+    page.press("opening", "TP53")
     assert page.find("#genome select").get_property("value") == "chr17"
     assert {round(y) for y in page.trace("major")[1] if y is not None} == {2}
     assert {round(y) for y in page.trace("minor")[1] if y is not None} == {0}

@@ -51,7 +51,7 @@ def test_it_leads_with_genes_and_arms_and_prints_on_two_pages(show, fit):
     assert page.column("genes", 1) == ["ERBB2", "pten", "RB1", "TP53", "GRB7", ODD]
     assert page.column("genes", 2)[:3] == ["1p11", "2p11", "2q21"]
     assert ODD in page.value("document.querySelector('#genome .plot').textContent")
-    assert page.value("document.querySelectorAll('img, #genes b, #lead b').length") == 0
+    assert page.value("document.querySelectorAll('img, #genes b, #opening b').length") == 0
     assert page.printed_pages() <= 2
 
 

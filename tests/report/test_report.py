@@ -105,7 +105,7 @@ def test_a_cohort_leads_to_its_regions_and_samples(show, cohort, width):
 
 
 def test_a_lone_probe_makes_a_page(show):
-    assert "No gain or loss" in show(rjacgh.fit([0.0])).find("#lead").text
+    assert "No gain or loss" in show(rjacgh.fit([0.0])).find("#opening").text
 
 
 def test_the_command_writes_into_the_folder(tmp_path):

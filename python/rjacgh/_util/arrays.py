@@ -45,3 +45,19 @@ def run_lengths(labels: Mask | Codes) -> NDArray[np.intp]:
     """For each item, the length of the run of equal items that it is in."""
     lengths = np.diff(np.flatnonzero(labels[1:] != labels[:-1]) + 1, prepend=0, append=len(labels))
     return np.repeat(lengths, lengths)
+
+
+def run_numbers(offsets: Ints | Indices) -> Ints:
+    """For each item, the number of its run, given where each run starts and then the length."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def or_all(chosen: Mask) -> Mask:
+    """The chosen items, or all if none is: as the autosomes, in data that may lack them."""
+    return chosen | ~chosen.any()
+
+
+def relative(weights: Floats) -> Floats:
+    """Weights as multiples of the median positive one."""
+    positive = weights[weights > 0]
+    return weights / (float(np.median(positive)) if len(positive) else 1)

@@ -2,6 +2,7 @@
 
 Most formats have no room to say who wrote them. So a file's modification time gets, in its digits
 below a millisecond, a checksum of the rest of that time and of its size. Editing it undoes that.
+So do a copy without the time and a file system with coarser times: such a file is then spared.
 """
 
 import filecmp
@@ -50,9 +51,8 @@ def replacing(
             os.fsync(stream.fileno())
         if not force and not (target.exists() and filecmp.cmp(partial, target, shallow=False)):
             check_replaceable(named, is_own)
-        if (
-            is_own is has_stamp
-        ):  # Files that their content tells, such as fits, give way to no other.
+        # Fits and reports are known by their content. With no stamp, no table replaces them.
+        if is_own is has_stamp:
             with suppress(OSError):
                 os.utime(partial, ns=(_stamped(partial.stat()),) * 2)
         partial.replace(target)
@@ -74,6 +74,17 @@ def check_replaceable(path: Path, is_own: Callable[[Path], bool]) -> None:
             f"{path} exists, and is not an earlier version of this output as rjacgh wrote it. "
             "Choose another name, or replace it with --force (force=True)."
         )
+
+
+def refuse_folder(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+
+
+def starts_like(path: Path, pattern: re.Pattern[bytes]) -> bool:
+    """Whether a file's first bytes match, which is how some outputs are known for ours."""
+    with path.open("rb") as stream:
+        return bool(pattern.match(stream.read(1000)))
 
 
 def _stamped(status: os.stat_result) -> int:

@@ -105,8 +105,8 @@ def fit_cohort(
         chosen = [sample] if isinstance(sample, str) else sample
     inputs = [each if _is_path(each) else to_probes(each, **columns) for each in inputs]
     folder = None if out is None else Path(out).expanduser().absolute()
-    expected = references.sources(reference, tracks)
-    plan = Plan(inputs, settings, sample_sheet, chosen, read_options, alleles, expected)
+    sources = references.sources(reference, tracks)
+    plan = Plan(inputs, settings, sample_sheet, chosen, read_options, alleles, sources)
     result = run(plan, folder, executor=executor, threads=threads, force=force, progress=progress)
     failures = [describe(name, reason) for name, reason in result.failed.items()]
     if not result.fitted:

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from rjacgh.batch.sheet import Row
-from rjacgh.readers.alleles.sites import Sites, read_sites
+from rjacgh.readers.alleles.sites import SiteTables, read_sites
 
 #: A sample's sites, or a file and its normal that no other sample needs, for a worker to read.
 OwnAlleles = pl.DataFrame | tuple[Path, Path | str | None]
@@ -24,7 +24,7 @@ class AlleleFiles:
         self._for_all = None if given is None or given is False else read_sites(given, encoding)
         self._of_sample = {name: row.alleles for name, row in rows.items() if row.alleles}
         self._uses = Counter(self._of_sample.values())
-        self._shared: dict[object, Sites] = {}
+        self._shared: dict[object, SiteTables] = {}
         self._of_input: dict[str, Path] = {}
         named = [*(given if isinstance(given, list | tuple) else [given])]
         named += [part for pair in self._uses for part in pair]

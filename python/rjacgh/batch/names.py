@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from rjacgh._util.atomic import starts_like
 from rjacgh.store import SUFFIX
 
 FITS = "fits"
@@ -48,17 +49,12 @@ def earlier_name(probes: pl.DataFrame) -> str:
 
 def is_report(path: Path) -> bool:
     """Whether a file starts as the reports of every release do."""
-    return _starts(path, _REPORT)
+    return starts_like(path, _REPORT)
 
 
 def is_table(path: Path) -> bool:
     """Whether a file starts as one of the `TABLES` does."""
-    return _starts(path, _TABLE)
-
-
-def _starts(path: Path, pattern: re.Pattern[bytes]) -> bool:
-    with path.open("rb") as stream:
-        return bool(pattern.match(stream.read(1000)))
+    return starts_like(path, _TABLE)
 
 
 def folded(file: str) -> str:

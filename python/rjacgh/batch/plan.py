@@ -37,7 +37,7 @@ class Plan:
         The samples to fit; by default, all. One name also renames the lone sample of one file.
     alleles
         As in `fit`.
-    expected
+    sources
         The reference and the tracks of all samples.
     """
 
@@ -49,16 +49,16 @@ class Plan:
         chosen: Sequence[str] = (),
         read_options: Mapping[str, Any] | None = None,
         alleles: Any = None,
-        expected: Sources = NO_SOURCES,
+        sources: Sources = NO_SOURCES,
     ) -> None:
-        self.expected = expected
-        sources = [s if isinstance(s, pl.DataFrame) else Path(s).expanduser() for s in inputs]
-        lone = sources[0] if len(sources) == 1 else None
+        self.sources = sources
+        given = [s if isinstance(s, pl.DataFrame) else Path(s).expanduser() for s in inputs]
+        lone = given[0] if len(given) == 1 else None
         if sample_sheet is None and isinstance(lone, Path) and is_sheet(lone):
-            sample_sheet, sources = lone, []
+            sample_sheet, given = lone, []
         self._settings, self._chosen = settings, dict.fromkeys(chosen)
-        given = {name: _located(name, value) for name, value in (read_options or {}).items()}
-        self._read_options = {"covariates": settings.covariates, **given}
+        located = {name: _located(name, value) for name, value in (read_options or {}).items()}
+        self._read_options = {"covariates": settings.covariates, **located}
         self._sheet = Sheet({}, [], False)
         if sample_sheet is not None:
             self._sheet = read_sheet(sample_sheet, settings)
@@ -66,17 +66,17 @@ class Plan:
             self._read_options["alleles"] = False
         self._alleles = AlleleFiles(alleles, self._sheet.rows, self._read_options.get("encoding"))
         #: Whether the run has one sample, as far as that is known.
-        self._alone = len(self._chosen or (self._sheet.rows if not sources else ())) == 1
+        self._alone = len(self._chosen or (self._sheet.rows if not given else ())) == 1
         self._seen: set[str] = set()
         self._unlisted: list[str] = []
-        if self._sheet.has_files and not sources:
+        if self._sheet.has_files and not given:
             self.tasks = list(self._sheet_tasks())
         else:
             self._sheet = dataclasses.replace(self._sheet, has_files=False)
             is_file = isinstance(sample_sheet, str | os.PathLike)
             seen = [Path(sample_sheet).expanduser().absolute()] if is_file else []
-            raw = bool(expected.reference or "normal" in self._read_options)
-            expanded = list(expand(sources, raw, seen, self._alleles.paths))
+            raw = bool(sources.reference or "normal" in self._read_options)
+            expanded = list(expand(given, raw, seen, self._alleles.paths))
             self.tasks = self._input_tasks(self._alleles.without_amber(expanded))
         if not self.tasks:
             raise InputError(
@@ -164,11 +164,11 @@ class Plan:
         options = task.read_options or self._read_options
         return dataclasses.replace(task, settings=settings, read_options=options, alleles=alleles)
 
-    def _input_tasks(self, sources: list[Path | pl.DataFrame]) -> list[Task | Failed]:
-        if len(sources) == len(self._chosen) == 1 and isinstance(sources[0], Path):
-            return [self._with_settings(self._task(sources[0], next(iter(self._chosen))))]
+    def _input_tasks(self, inputs: list[Path | pl.DataFrame]) -> list[Task | Failed]:
+        if len(inputs) == len(self._chosen) == 1 and isinstance(inputs[0], Path):
+            return [self._with_settings(self._task(inputs[0], next(iter(self._chosen))))]
         settings = None if self._sheet.rows or self._chosen or self._alleles else self._settings
-        return [dataclasses.replace(self._task(source), settings=settings) for source in sources]
+        return [dataclasses.replace(self._task(source), settings=settings) for source in inputs]
 
     def _sheet_tasks(self) -> Iterator[Task | Failed]:
         """A file that several rows name is read once."""

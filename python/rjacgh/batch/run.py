@@ -64,7 +64,7 @@ def run(
                 bars[0](*sweeps)
 
         folders = folder.folders if folder else None
-        pool = stack.enter_context(workers.start(executor, threads, folders, plan.expected, hear))
+        pool = stack.enter_context(workers.start(executor, threads, folders, plan.sources, hear))
         stream = Stream(plan, pool)
         for outcome in stack.enter_context(closing(stream.outcomes(tick))):
             outcome = _with_own_name(outcome, result)

@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Future
 from queue import Empty, SimpleQueue
 
 from rjacgh.batch.plan import Plan
-from rjacgh.batch.tasks import Failed, Fitted, Outcome, Task, Together, Waiting
+from rjacgh.batch.tasks import Done, Failed, Fitted, Outcome, Task, Together, Waiting
 from rjacgh.batch.workers import Reply, Workers, stopped
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Stream:
         self._waiting: list[tuple[Key, _Job]] = []
         self._running: dict[Future[Reply], tuple[Key, _Job]] = {}
         self._ended: SimpleQueue[Future[Reply]] = SimpleQueue()
-        self._outcomes: dict[Key, Fitted | Failed | Waiting | tuple[Fitted | Failed, ...]] = {}
+        self._outcomes: dict[Key, Done] = {}
         self._patients: list[Task] = []
         self._children: dict[Key, list[Key]] = {}
         #: Dask blames a worker's death on every task that it had, so each of those is tried alone.
@@ -58,9 +58,7 @@ class Stream:
             for future in self._running:
                 future.cancel()
 
-    def _release(
-        self, outcome: Fitted | Failed | Waiting | tuple[Fitted | Failed, ...]
-    ) -> tuple[Fitted | Failed, ...]:
+    def _release(self, outcome: Done) -> tuple[Fitted | Failed, ...]:
         if isinstance(outcome, Waiting):
             self._patients.append(outcome.task)
             outcome = ()

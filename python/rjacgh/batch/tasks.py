@@ -117,8 +117,10 @@ class Fitted:
     how: str
 
 
-#: A list holds a task for each sample of the source, and a tuple the outcomes of a patient's.
-Outcome = Fitted | Failed | Waiting | list[Task] | tuple[Fitted | Failed, ...]
+#: What became of a task that held one sample, or in a tuple of each of a patient's.
+Done = Fitted | Failed | Waiting | tuple[Fitted | Failed, ...]
+#: A list holds a task for each sample of the source.
+Outcome = Done | list[Task]
 _Result = TypeVar("_Result")
 _Failure = TypeVar("_Failure")
 

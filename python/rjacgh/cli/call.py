@@ -114,7 +114,7 @@ def run(args: argparse.Namespace) -> int:
     told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     if flagged := sum(bool(FLAGS.keys() & found) for found in result.doubts.values()):
         told += f"; {flagged:,} flagged"
-    log.info("samples: %s. See %s", told, Path(args.output, "summary.tsv"))
+    log.info("samples: %s. See %s", told, Path(args.output, names.SUMMARY))
     if not result.fitted:
         return UNUSABLE
     if args.report:

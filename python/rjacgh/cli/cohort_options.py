@@ -11,11 +11,12 @@ import polars as pl
 
 import rjacgh
 from rjacgh._util import tsv
+from rjacgh._util.atomic import refuse_folder
 from rjacgh.cli.fit_options import add_options, given_options
 from rjacgh.cli.output import add_force
 from rjacgh.cohort import Cohort
 from rjacgh.cohort.matrix import VALUES
-from rjacgh.errors import InputError, listed
+from rjacgh.errors import listed
 from rjacgh.settings import CALLING_OPTIONS
 from rjacgh.writers.output import save
 
@@ -84,8 +85,8 @@ def load_cohort(path: str, samples: list[str] | None) -> Cohort:
 
 
 def open_cohort(args: argparse.Namespace) -> Cohort:
-    if args.output and Path(args.output).is_dir():
-        raise InputError(f"{args.output} is a folder. Give the name of a file to write.")
+    if args.output:
+        refuse_folder(Path(args.output))
     cohort = load_cohort(args.results, args.sample)
     calling = given_options(args, CALLING_OPTIONS)
     return cohort.relabel(**calling) if calling else cohort

@@ -13,7 +13,8 @@ import polars as pl
 
 import rjacgh
 from rjacgh._util import tsv
-from rjacgh._util.atomic import replacing
+from rjacgh._util.atomic import replacing, starts_like
+from rjacgh.batch.names import FITS, REPORT, SUMMARY
 from rjacgh.data.example import BUILD, PURITY, SAMPLE, example_tumour
 from rjacgh.errors import InputError, MissingExtraError
 from rjacgh.fitting.result import Fit
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     print(f"({BUILD}) are real. Copies match the truth at {right.mean():.1%} of the probes.")
     print(f"Input:   {source}\nResults: {out}/ (probes.tsv, segments.tsv, summary.tsv, fits/)")
     try:
-        print(f"Report:  {rjacgh.report.write_report(fit, out / 'report.html')}")
+        print(f"Report:  {rjacgh.report.write_report(fit, out / REPORT)}")
     except MissingExtraError as error:
         log.warning("no report was written. %s", error)
     print("\nFor your own data: rjacgh call FILE -o DIR --report")
@@ -63,9 +64,8 @@ def _genes(fit: Fit) -> str:
 def _refuse_other_results(out: Path, source: Path) -> None:
     """The demo replaces only its own files."""
     if source.exists():
-        with source.open("rb") as stream:
-            is_own = bool(_OWN_INPUT.match(stream.read(1000)))
+        is_own = starts_like(source, _OWN_INPUT)
     else:
-        is_own = not any((out / name).exists() for name in ("fits", "summary.tsv", "report.html"))
+        is_own = not any((out / name).exists() for name in (FITS, SUMMARY, REPORT))
     if not is_own:
         raise InputError(f"{out} holds files that the demo would replace. Choose another with -o.")

@@ -15,6 +15,7 @@ import polars as pl
 from rjacgh.cli import cohort_options as shared
 from rjacgh.cohort.frequency import ALTERATIONS
 from rjacgh.errors import InputError
+from rjacgh.readers import read_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +41,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _weights(path: str) -> dict[str, float]:
-    from rjacgh.readers import read_table
-
     table = read_table(path)
     if table.width != 2 or table.to_series().is_duplicated().any():
         raise InputError(f"{path} needs two columns: each sample, once, and its weight.")

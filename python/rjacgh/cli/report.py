@@ -10,8 +10,11 @@ import logging
 from pathlib import Path
 
 import rjacgh
+from rjacgh.batch.names import REPORT
 from rjacgh.cli.cohort_options import add_annotation
 from rjacgh.cli.output import add_force
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     source = args.results
     fits = rjacgh.load(source)
-    default = source / "report.html" if source.is_dir() else source.with_suffix(".html")
+    default = source / REPORT if source.is_dir() else source.with_suffix(".html")
     path = rjacgh.report.write_report(
         fits, args.output or default, genes=args.genes, cytobands=args.cytobands, force=args.force
     )
-    logging.getLogger(__name__).info("Wrote %s", path)
+    log.info("wrote %s", path)
     return 0

@@ -21,6 +21,8 @@ from rjacgh.data.intervals import band_names
 from rjacgh.errors import InputError, counted, listed
 from rjacgh.fitting.result import Fit
 from rjacgh.posterior.findings import Described, Finding, failures
+from rjacgh.readers.intervals import read_cytobands, read_intervals
+from rjacgh.writers import write
 from rjacgh.writers.common import of_one_build
 
 __all__ = ["Cohort", "Subgroups"]
@@ -97,8 +99,6 @@ class Cohort(Described, Mapping[str, Fit]):
 
     def regions(self, intervals: Any = None, **options: Any) -> pl.DataFrame:
         """`Fit.regions` of all samples, in one table."""
-        from rjacgh.readers.intervals import read_intervals
-
         intervals = None if intervals is None else read_intervals(intervals)
         return self._stacked(lambda fit: fit.regions(intervals, **options))
 
@@ -118,8 +118,6 @@ class Cohort(Described, Mapping[str, Fit]):
         major and minor copies if both have alleles, and otherwise in their calls. A sample without
         a tumour counts as normal. ``intervals`` are as in `Fit.regions`; `select` picks samples.
         """
-        from rjacgh.readers.intervals import read_intervals
-
         intervals = self.named_genes if intervals is None else read_intervals(intervals)
         tables = [t for _, fits in self._series() for t in changes.differences(fits, intervals)]
         return pl.concat(tables, how="diagonal_relaxed")
@@ -160,8 +158,6 @@ class Cohort(Described, Mapping[str, Fit]):
         self, path: str | PathLike[str], *, format: str | None = None, **options: Any
     ) -> list[Path]:
         """Export for another program, in the format that ``format`` or the extension names."""
-        from rjacgh.writers import write
-
         return write(self.values(), path, format=format, **options)
 
     def frequency(self) -> pl.DataFrame:
@@ -228,8 +224,6 @@ class Cohort(Described, Mapping[str, Fit]):
             ``chrom start end alteration frequency q_value``; ``kind``, "focal" or "broad"; the
             ``score`` and position of the ``peak``; its extent at half height; and its samples.
         """
-        from rjacgh.readers.intervals import read_cytobands
-
         bands = None if cytobands is None else read_cytobands(cytobands)
         genes = self.named_genes if genes is None else genes
         found = recurrent.recurrent(

@@ -21,6 +21,7 @@ from rjacgh.fitting.result import Fit
 from rjacgh.patient.profile import nearest_probes
 from rjacgh.posterior import NORMAL, call_names
 from rjacgh.posterior.alleles import major_and_minor
+from rjacgh.posterior.copies import chosen_solution, total_copies
 from rjacgh.posterior.locate import locate
 
 #: Where the samples only put one breakpoint at different probes, they must differ this surely.
@@ -102,8 +103,9 @@ def events(fits: Sequence[Fit], patient: str) -> pl.DataFrame:
     probes = np.full((len(fits), len(grid)), -1)
     labels = np.full(probes.shape, _UNKNOWN, np.uint16)
     for fit, own, row in zip(fits, probes, labels, strict=True):
-        loci, own[loci] = covered = cover(grid, fit)
-        row[loci] = (fit.likeliest_states[0] if copies else fit.marginals.call)[covered[1]]
+        loci, covering = cover(grid, fit)
+        own[loci] = covering
+        row[loci] = (fit.likeliest_states[0] if copies else fit.marginals.call)[covering]
         row[(own >= 0) & fit.unknown_copies[own] & copies] = _UNKNOWN
     first, after = _stretches(grid, labels)
     probes, labels = probes[:, (first + after) // 2], labels[:, (first + after) // 2]
@@ -153,26 +155,23 @@ def _disagreement(fits: Sequence[Fit], probes: Ints, labels: States, copies: boo
         ]
     )
     known = (labels != _UNKNOWN)[:, None]
-    lowest, highest = (
-        drawn.min(0, initial=_UNKNOWN, where=known),
-        drawn.max(0, initial=0, where=known),
-    )
-    return np.asarray((lowest < highest).mean(axis=0))
+    lowest = drawn.min(0, initial=_UNKNOWN, where=known)
+    return np.asarray((lowest < drawn.max(0, initial=0, where=known)).mean(axis=0))
 
 
 def _unaltered(fit: Fit, probes: Ints) -> States:
     """The copies in normal cells, or twice those if the genome has doubled."""
-    found = fit.interpretation.solutions
+    found = chosen_solution(fit)
     assert found
-    doubled = found.means["doubled"][fit.settings.solution or 0] > 0.5
-    return np.asarray((255 + fit.signal.normal_copies(2)[probes].astype(np.uint16)) << int(doubled))
+    minor = fit.signal.normal_copies(2)[probes].astype(np.uint16) - 1
+    return np.asarray((256 + minor) * (2 if found["doubled"] > 0.5 else 1))
 
 
 def _changes(labels: States, usual: States, copies: bool) -> list[pl.Series]:
     if not copies:
         return [call_names(labels).alias("change")]
     major, minor = major_and_minor(labels)
-    rise = major + minor - np.add(*major_and_minor(usual))
+    rise = major + minor - total_copies(usual)
     names = np.select([rise > 0, rise < 0, minor == 0], ["gain", "loss", "loh"], "imbalance")
     return [
         pl.Series("change", names, pl.String),

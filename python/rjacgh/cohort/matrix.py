@@ -15,6 +15,7 @@ from rjacgh.data.genome import chromosome_key
 from rjacgh.data.grid import chromosomes, key_in
 from rjacgh.errors import InputError, listed
 from rjacgh.fitting.result import Fit
+from rjacgh.readers.intervals import read_intervals
 from rjacgh.writers.common import of_one_build
 
 VALUES = ("shift", "call", "p_gain", "p_loss")
@@ -28,8 +29,6 @@ log = logging.getLogger(__name__)
 
 def keyed(intervals: Any) -> pl.DataFrame:
     """Intervals as ``name chrom start end key``, where the key matches any spelling."""
-    from rjacgh.readers.intervals import read_intervals
-
     table = read_intervals(intervals)
     keys = {name: chromosome_key(name) for name in table["chrom"].unique()}
     return table.with_columns(key=pl.col("chrom").replace_strict(keys, return_dtype=pl.String))

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from rjacgh import _core
 from rjacgh._util.arrays import Floats, Mask
 from rjacgh.cohort.frequency import ALTERATIONS
+from rjacgh.cohort.layers import SCALE, Layer, layers_of
 from rjacgh.cohort.statistics import q_values
-from rjacgh.cohort.tracks import SCALE, Layer, layers_of
 from rjacgh.data.grid import Grid, key_in
 from rjacgh.errors import InputError, listed
 from rjacgh.fitting.result import Fit

@@ -27,6 +27,7 @@ NAMES = {
     "gene": "gene genes genename genesymbol symbol hugosymbol hgncsymbol",
 }
 _NAMES = {role: names.split() for role, names in NAMES.items()}
+PLACE_ROLES = ("chrom", "pos", "start", "end")
 LABEL_ROLES = ("sample", "chrom", "probe", "gene")
 #: The names of the column that says whose each sample is.
 PATIENT = ("patient", "patientid", "patientname")
@@ -101,6 +102,11 @@ def find_roles(names: Iterable[str], given: Mapping[str, str] | None = None) -> 
         if role not in settled:
             roles.setdefault(role, name)
     return roles
+
+
+def has_places(roles: Mapping[str, str]) -> bool:
+    """Whether there are columns for chromosomes and for positions."""
+    return "chrom" in roles and ("pos" in roles or "start" in roles)
 
 
 def find_column(names: list[str], wanted: str) -> str:

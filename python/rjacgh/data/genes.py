@@ -37,9 +37,8 @@ def _genes_of(labels: pl.DataFrame) -> pl.DataFrame:
     column, name = labels.columns[-1], pl.col("name")
     named = labels.rename({column: "name"}).filter(~name.str.contains(_NO_GENE))
     shared = (name == name.shift()) & (pl.col("start") != pl.col("start").shift())
-    if column == "probe" and 2 * named.select((shared | shared.shift(-1)).sum()).item() < len(
-        named
-    ):
+    shared |= shared.shift(-1)
+    if column == "probe" and 2 * named.select(shared.sum()).item() < len(named):
         named = named.clear()
     named = named.with_columns(name.str.replace_all(r";|///", ",").str.split(",")).explode("name")
     named = named.with_columns(name.str.strip_chars())

@@ -68,13 +68,20 @@ def chromosome_order(names: Iterable[str]) -> list[str]:
     return sorted(keys, key=lambda name: (_rank(numerals.get(keys[name], keys[name])), name))
 
 
+def human_shares(ends: Mapping[str, float]) -> list[float]:
+    """The ends of the chromosomes that humans have too, as shares of the human lengths."""
+    keys, lengths = matching_keys(ends), CHROMOSOME_LENGTHS["hg19"]
+    return [ends[name] / lengths[key] for name, key in keys.items() if key in lengths]
+
+
 def is_human(ends: Mapping[str, float]) -> bool:
     """Whether chromosomes that end at these positions, in bp or kb, have the human lengths."""
-    keys, lengths = matching_keys(ends), CHROMOSOME_LENGTHS["hg19"]
-    shares = [ends[name] / lengths[key] for name, key in keys.items() if key in lengths]
+    shares = human_shares(ends)
     # The probes of old builds, and of panels, stop short of the ends or pass them.
     fitting = max(sum(0.7 < unit * share < 1.3 for share in shares) for unit in (1, 1000))
-    return fitting >= 0.75 * max(len(shares), 1) and not _numbered_past(keys.values(), "26")
+    return fitting >= 0.75 * max(len(shares), 1) and not _numbered_past(
+        map(chromosome_key, ends), "26"
+    )
 
 
 def sex_chromosomes(

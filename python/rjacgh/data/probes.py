@@ -26,6 +26,8 @@ MAX_SAMPLES = 1_000_000  #: per table
 MAX_ROWS = 2_000_000_000  #: probes × samples per table
 #: The log2 ratio that stands for a ratio of 0, as in CNVkit.
 EMPTY_BIN = -20.0
+#: Values below this stand for empty bins too, since normalisation moves them.
+EMPTY_BELOW = -15
 DEFAULT_SAMPLE = "sample"
 NOT_RATIOS = (
     "Read counts and depths need something to be compared with: a reference of normals with "
@@ -212,6 +214,10 @@ def distinct(column: pl.Series) -> list[str]:
         heads = run_heads(chunk)[1]
         labels += (heads.unique(maintain_order=True) if len(heads) > 1000 else heads).to_list()
     return [label for label in dict.fromkeys(labels) if label is not None]
+
+
+def widths_of(table: pl.DataFrame) -> Ints:
+    return np.asarray(table["end"].to_numpy() - table["start"].to_numpy() + 1)
 
 
 def same_places(one: pl.DataFrame, other: pl.DataFrame) -> bool:

@@ -16,6 +16,7 @@ from rjacgh.posterior.breakpoints import breakpoint_table
 from rjacgh.posterior.findings import Described, Finding, findings
 from rjacgh.posterior.flags import flags
 from rjacgh.posterior.probes import probe_table
+from rjacgh.posterior.regions import arm_table, region_table
 from rjacgh.posterior.segments import segment_table
 from rjacgh.posterior.summary import summary_row
 from rjacgh.settings import CALLING_OPTIONS, Settings
@@ -77,8 +78,6 @@ class Fit(Posterior, Described):
         cytobands
             UCSC's cytoBand file or a frame like it, to name each interval's bands.
         """
-        from rjacgh.posterior.regions import region_table
-
         return region_table(self, intervals, cytobands)
 
     def arms(self, cytobands: Any, *, min_fraction: float = 0.8) -> pl.DataFrame:
@@ -87,8 +86,6 @@ class Fit(Posterior, Described):
         ``p_loss`` and ``p_gain`` are the probabilities that over ``min_fraction`` of the bases
         that its probes cover are lost or gained.
         """
-        from rjacgh.posterior.regions import arm_table
-
         return arm_table(self, cytobands, real("min_fraction", min_fraction, 0.5, 1))
 
     def breakpoints(

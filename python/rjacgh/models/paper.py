@@ -23,7 +23,6 @@ class Paper(Model):
 
     TRANSITION_POWER = 2
     R_PRIORS = False
-    #: Its levels are not kept apart, without which a lower threshold is unsafe.
 
     def sample(self, threads: int | None = None, progress: Progress | None = None) -> Draws:
         signal, settings, x = self.signal, self.settings, scaled_gaps(self)

@@ -28,10 +28,7 @@ def draw_sites(ax: "Axes", fit: Fit, probes: slice, x: Ints) -> None:
     own = slice(*sites.probe.searchsorted([probes.start, probes.stop]))
     probe = sites.probe[own]
     places = x[probe - probes.start] + sites.pos[own] - fit.signal.start[probe]
-    ax.plot(
-        places, sites.share[own], "o", ms=style.dot_size(len(places)), mew=0, alpha=0.6,
-        color=style.COLOURS["normal"], rasterized=len(places) > 10_000,
-    )  # fmt: skip
+    style.dots(ax, places, sites.share[own])
     ax.set_ylim(-0.03, 0.53 if sites.folded else 1.03)
     ax.set_ylabel("Lesser allele" if sites.folded else "Allele frequency")
 

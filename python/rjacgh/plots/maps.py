@@ -76,7 +76,7 @@ def heatmap(
 
 def _traits(cohort: Cohort, phenotypes: Any, columns: Sequence[str | None]) -> list[pl.Series]:
     """Each of these phenotypes, in the cohort's order."""
-    from rjacgh.cohort.association import match_samples, read_phenotype
+    from rjacgh.cohort.traits import match_samples, read_phenotype
 
     found = [read_phenotype(phenotypes, column, list(cohort)) for column in columns]
     rows = pl.Series(match_samples(list(cohort), found[0][0], "phenotypes"), dtype=pl.UInt32)

@@ -8,7 +8,7 @@ from rjacgh.errors import InputError
 from rjacgh.fitting.result import Fit
 from rjacgh.plots import style
 from rjacgh.plots.axis import GenomeAxis
-from rjacgh.prepare.bins import kinds_of
+from rjacgh.prepare.bins import centre_kinds, kinds_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,9 +29,7 @@ def removed(fit: Fit) -> "Figure":
     is_counts = "count" in table
     given = table["count" if is_counts else "log2"].to_numpy()
     given = np.log2(np.where(given > 0, given, np.nan)) if is_counts else given.copy()
-    for kind in kinds_of(table):
-        if len(own := given[kind & ~np.isnan(given)]):
-            given[kind] -= np.median(own)
+    centre_kinds(given, kinds_of(table))
     shown = np.flatnonzero(~np.isnan(signal.values + given[signal.rows]))
     before, after = given[signal.rows][shown], signal.values[shown]
     axis = GenomeAxis.of_signal(signal)
@@ -42,9 +40,7 @@ def removed(fit: Fit) -> "Figure":
     figure, axes = style.panels((style.WIDE[0], 5.2), 3, sharex=True, sharey=True)
     panels = {"As measured": before, "Removed": before - after, "As fitted": after}
     for ax, (name, values) in zip(axes, panels.items(), strict=True):
-        size = float(np.clip(90 / len(x) ** 0.45, 0.7, 4))
-        look = {"color": style.COLOURS["normal"], "ms": size, "mew": 0, "alpha": 0.6}
-        ax.plot(x, values, "o", rasterized=len(x) > 10_000, **look)
+        style.dots(ax, x, values)
         medians = (np.array([*map(np.median, np.split(each, cuts))]) for each in (x, values))
         ax.plot(*style.with_gaps(chromosome[np.append(0, cuts)], *medians), color="black", lw=0.7)
         ax.set_ylabel(f"{name}, log$_2$")

@@ -11,7 +11,7 @@ from rjacgh._util.arrays import Floats, Ints
 from rjacgh.errors import InputError, listed
 from rjacgh.fitting.result import Fit
 from rjacgh.models import Draws
-from rjacgh.plots import alleles, style, tracks
+from rjacgh.plots import alleles, annotation, style
 from rjacgh.plots.axis import GenomeAxis
 from rjacgh.plots.curves import SHOWN_CALLS, as_shown, outline, value_limits
 from rjacgh.plots.style import COLOURS
@@ -75,9 +75,9 @@ def profile(
     else:
         if genes is not None:
             by_claim = genes.sort(pl.col("name") != str(region), pl.col("start") - pl.col("end"))
-            extras.append((tracks.genes, by_claim, 0.8))
+            extras.append((annotation.genes, by_claim, 0.8))
         if cytobands is not None:
-            extras.append((tracks.cytobands, read_cytobands(cytobands), 0.2))
+            extras.append((annotation.cytobands, read_cytobands(cytobands), 0.2))
         heights = [2.4, *[1.4] * len(middle), 0.9, *(height for *_, height in extras)]
         figure, axes = style.panels(
             (style.WIDE[0], sum(heights) + 0.7), len(heights), sharex=True, height_ratios=heights
@@ -142,7 +142,7 @@ def _draw_probes(ax: "Axes", fit: Fit, found: Marginals, view: _View) -> None:
     beyond = {"v": values < low, "^": values > high}
     for code, call in sorted(enumerate(SHOWN_CALLS), key=lambda each: each[1] != "normal"):
         look: dict[str, Any] = {"color": COLOURS[call], "ls": "", "mew": 0}
-        look["rasterized"] = len(values) > 10_000
+        look["rasterized"] = len(values) > style.MOST_VECTOR_DOTS
         if not (these := calls == code).any():
             continue
         ax.plot(view.x[these], values[these], marker="o", ms=size, alpha=0.6, **look)

@@ -20,6 +20,8 @@ WIDE, SMALL = (10.0, 3.2), (4.5, 3.2)
 SMALL_TEXT = 8
 #: Curves keep the detail that a figure this wide can show.
 PIXELS = 3000
+#: More dots are drawn as an image, or a PDF would be large and slow to open.
+MOST_VECTOR_DOTS = 10_000
 
 
 def expect(subject: object, kind: type) -> None:
@@ -56,6 +58,14 @@ def literal(text: object) -> str:
 
 def dot_size(count: int) -> float:
     return float(np.clip(90 / max(count, 1) ** 0.45, 0.7, 4))
+
+
+def dots(ax: "Axes", x: NDArray[Any], y: NDArray[Any]) -> None:
+    """Measurements that have no call of their own."""
+    ax.plot(
+        x, y, "o", ms=dot_size(len(x)), mew=0, alpha=0.6, color=COLOURS["normal"],
+        rasterized=len(x) > MOST_VECTOR_DOTS,
+    )  # fmt: skip
 
 
 def title(ax: "Axes", text: str) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rjacgh._util.arrays import Floats, Mask
+from rjacgh._util.arrays import Floats, Mask, or_all
 from rjacgh.prepare import Signal
 
 #: A probe stands for at most this many bases on either side, unless all gaps are that wide.
@@ -27,5 +27,5 @@ def bases_before(signal: Signal, counted: Mask | bool = True) -> Floats:
 
 def autosomal_bases(signal: Signal) -> Floats:
     """`bases_before`, counting the autosomes alone if there are any."""
-    counted = np.repeat(signal.autosomal | ~signal.autosomal.any(), np.diff(signal.offsets))
+    counted = np.repeat(or_all(signal.autosomal), np.diff(signal.offsets))
     return bases_before(signal, counted)

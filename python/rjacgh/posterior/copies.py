@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rjacgh._util.arrays import Floats, Ints
+from rjacgh._util.arrays import Floats, Ints, States
 from rjacgh._util.frames import blanked
 from rjacgh.posterior import GAIN, LOSS, NORMAL, Posterior
 from rjacgh.posterior.alleles import Regions, major_and_minor
@@ -62,11 +62,9 @@ def event_chances(fit: Posterior, probe: Numbers, level: Floats, margin: Floats)
 def counted_chances(fit: Posterior, probe: Numbers, regions: Regions) -> list[Floats]:
     """`event_chances`, from the karyotypes of the draws."""
     assert fit.interpretation.karyotypes
-    totals = np.add(*major_and_minor(fit.interpretation.karyotypes.states))
-    least, amplified = (
-        _least_amplified(normal_copies(fit, probe), _doubling(fit)),
-        np.zeros(len(probe)),
-    )
+    totals = total_copies(fit.interpretation.karyotypes.states)
+    least = _least_amplified(normal_copies(fit, probe), _doubling(fit))
+    amplified = np.zeros(len(probe))
     for copies in np.unique(least):
         amplified = np.where(least == copies, regions.most(totals >= copies, True), amplified)
     return [regions.most(totals == 0, True), amplified]
@@ -101,13 +99,13 @@ def counted_events(fit: Posterior, probe: Numbers, copies: pl.Series, call: Numb
     """`events`, from the likeliest number of ``copies``; null where that is."""
     total, least = copies.to_numpy(), _least_amplified(normal_copies(fit, probe), _doubling(fit))
     named = (call == LOSS) & (total == 0) | (call == GAIN) & (total >= least)
-    return _EVENTS.gather(pl.Series(np.where(named, call, NORMAL)))
+    return _EVENTS[np.where(named, call, NORMAL)]
 
 
 def counted_copies(fit: Posterior, first: Ints, last: Ints, copies: pl.Series) -> list[pl.Series]:
     """`copy_numbers` of the segments ``first:last``, from the karyotypes of the draws."""
     assert fit.interpretation.karyotypes
-    totals = np.add(*major_and_minor(fit.interpretation.karyotypes.states))
+    totals = total_copies(fit.interpretation.karyotypes.states)
     segments, best = Regions.of_segments(fit, first, last), copies.fill_null(0).to_numpy()
     listed = [segments.share(totals.clip(0, MAX_LISTED), i) for i in range(MAX_LISTED + 1)]
     return _copy_columns(fit, (first + last) // 2, best, segments.share(totals, best), listed)
@@ -124,6 +122,18 @@ def _copy_columns(
     return [blanked(column, fit.unknown_copies[probe]) for column in columns]
 
 
+def total_copies(states: States) -> Ints:
+    major, minor = major_and_minor(states)
+    return major + minor
+
+
+def chosen_solution(fit: Posterior) -> dict[str, float] | None:
+    """With fitted alleles, the `Solutions.means` of the stated solution, or of the likeliest."""
+    if (found := fit.interpretation.solutions) is None:
+        return None
+    return {name: float(each[fit.settings.solution or 0]) for name, each in found.means.items()}
+
+
 def normal_copies(fit: Posterior, probe: Numbers) -> Ints:
     """The copies of these probes in the patient's normal cells."""
     return fit.signal.normal_copies(fit.settings.normal_ploidy)[probe].astype(np.int64)
@@ -131,9 +141,7 @@ def normal_copies(fit: Posterior, probe: Numbers) -> Ints:
 
 def _doubling(fit: Posterior) -> float:
     """The tumour's copies for each normal one."""
-    ploidy = fit.settings.ploidy
-    if found := fit.interpretation.solutions:
-        ploidy = float(found.means["ploidy"][fit.settings.solution or 0])
+    ploidy = found["ploidy"] if (found := chosen_solution(fit)) else fit.settings.ploidy
     return (ploidy or fit.settings.normal_ploidy) / fit.settings.normal_ploidy
 
 

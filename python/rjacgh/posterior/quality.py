@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rjacgh._core import noise
+from rjacgh.data.probes import EMPTY_BELOW
 from rjacgh.posterior import Posterior
-from rjacgh.prepare.empty import EMPTY_BELOW
 
 #: A one-copy change at half purity is a step of 0.3 to 0.4.
 _MAX_NOISE = 0.4
@@ -31,14 +31,12 @@ def quality(fit: Posterior) -> dict[str, Any]:
     np.maximum(surest, found.p_normal, out=surest)
     # With karyotypes, the doubt is mostly which solution holds, and that has a flag of its own.
     # Beside a lead, it is whether a faint tumour is there.
-    most_doubt = (
-        1 if fit.interpretation.karyotypes or (fit.member and fit.member.lead) else _MAX_DOUBT
-    )
+    is_excused = fit.interpretation.karyotypes or (fit.member and fit.member.lead)
     measures = {
         "noise": (noise(values), _MAX_DENSE_NOISE if len(values) >= _DENSE else _MAX_NOISE),
         "waviness": (waviness, _MAX_WAVINESS),
         "outlier_share": (float(outliers.sum()) / len(outliers), _MAX_OUTLIERS),
-        "expected_errors": (1 - float(surest.sum()) / len(surest), most_doubt),
+        "expected_errors": (1 - float(surest.sum()) / len(surest), 1 if is_excused else _MAX_DOUBT),
     }
     faults = [
         f"{name} {value:.2f} is over {limit:g}"

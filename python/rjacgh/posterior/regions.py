@@ -72,9 +72,7 @@ def arm_table(fit: Posterior, cytobands: Any, min_fraction: float) -> pl.DataFra
     arms = arms_of(read_cytobands(cytobands))
     number = chromosome_numbers(arms["chrom"], fit.signal.chroms, fit.settings.build)
     arms = arms.with_columns(number=number).filter(number >= 0).sort("number", "start")
-    arms = arms.with_columns(chrom=pl.Series(fit.signal.chroms).gather(arms["number"])).drop(
-        "number"
-    )
+    arms = arms.drop("number").with_columns(chrom=pl.Series(fit.signal.chroms)[arms["number"]])
     located = locate(fit, arms)
     counts = _count(located, ~np.isnan(fit.signal.values))
     totals = bases_before(fit.signal)

@@ -11,7 +11,7 @@ from rjacgh import _core
 from rjacgh._util.arrays import Floats, Ints, Mask, Singles
 from rjacgh.data.depths import SHARES, as_shares
 from rjacgh.data.genome import matching_keys
-from rjacgh.data.probes import chromosome_runs
+from rjacgh.data.probes import chromosome_runs, widths_of
 from rjacgh.prepare import differences
 from rjacgh.prepare.empty import off_target
 
@@ -28,8 +28,11 @@ def kinds_of(table: pl.DataFrame) -> list[Mask]:
     return [~off, off] if is_mixed else [np.ones_like(off)]
 
 
-def widths_of(table: pl.DataFrame) -> Ints:
-    return np.asarray(table["end"].to_numpy() - table["start"].to_numpy() + 1)
+def centre_kinds(values: Floats, kinds: list[Mask]) -> None:
+    """Move the median of each kind of bin to 0, in place."""
+    for kind in kinds:
+        if len(own := values[kind & ~np.isnan(values)]):
+            values[kind] -= np.median(own)
 
 
 class Pools:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from rjacgh._util.arrays import Mask
+from rjacgh._util.arrays import Mask, run_numbers
 from rjacgh.data.genome import chromosome_key, is_human, sex_chromosomes
 from rjacgh.data.probes import Runs, in_genome_order
 from rjacgh.settings import Settings
@@ -25,6 +25,14 @@ class Genome(NamedTuple):
     #: The stated build, or "human" if the chromosomes' lengths are, or None.
     build: str | None
 
+    @property
+    def autosomal(self) -> Mask:
+        return ~(self.on_x | self.on_y)
+
+    @property
+    def is_zw(self) -> bool:
+        return bool({"Z", "W"} & set(self.kinds.values()))
+
 
 def arrange(probes: pl.DataFrame, settings: Settings) -> Genome:
     """Put one sample's probes in order, with Illumina's ``XY`` as a part of X."""
@@ -34,7 +42,7 @@ def arrange(probes: pl.DataFrame, settings: Settings) -> Genome:
         return genome
     own = named.get("X", shared[:-1] if chromosome_key(shared) == "XY" else "X")
     offsets, names = genome.runs
-    run = np.repeat(np.arange(len(names)), np.diff(offsets))
+    run = run_numbers(offsets)
     chrom = pl.Series("chrom", [own if name == shared else name for name in names])[run]
     marks = (genome.table["chrom"] == shared).alias("labelled XY")
     columns = (chrom if column.name == "chrom" else column for column in genome.table)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh import _core, readers
-from rjacgh._util.arrays import Floats, Ints, Mask
+from rjacgh._util.arrays import Floats, Ints, Mask, relative
 from rjacgh.data import depths
 from rjacgh.data.depths import NORMAL
 from rjacgh.data.probes import log2_of
@@ -51,8 +51,7 @@ def ratios(counts: pl.DataFrame, source: str) -> pl.DataFrame:
 
 
 def _weights(normal: Floats) -> Floats:
-    positive = normal[normal > 0]
-    return np.nan_to_num(normal / (np.median(positive) if len(positive) else 1)).clip(0, 1)
+    return np.nan_to_num(relative(normal)).clip(0, 1)
 
 
 def measured(table: pl.DataFrame, may_be_counts: bool, may_guess: bool = True) -> pl.DataFrame:

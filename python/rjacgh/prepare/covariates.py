@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from rjacgh._core import noise
-from rjacgh._util.arrays import Floats, Ints, Mask
+from rjacgh._util.arrays import Floats, Ints, Mask, run_numbers
 from rjacgh.errors import InputError
 from rjacgh.prepare import differences
-from rjacgh.prepare.variance import LEAST_VARIANCE
+from rjacgh.prepare.noise import LEAST_VARIANCE
 
 #: Ten for each coefficient of one covariate.
 _MIN_PROBES = 30
@@ -44,7 +44,7 @@ def effect(values: Floats, covariates: list[Floats], usable: Mask, offsets: Ints
     some = differences.some_runs(usable & design.any(axis=0))
     if len(some) < _MIN_PROBES:
         return None
-    chromosome = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    chromosome = run_numbers(offsets)
     variance = np.full(len(values), max(noise(values[some]) ** 2, LEAST_VARIANCE))
     prior = np.full(len(design), differences.SPLINE_SD)
     ((coefficients, information, sd),) = differences.regress(

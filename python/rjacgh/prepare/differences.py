@@ -12,7 +12,7 @@ import numpy as np
 
 from rjacgh import _core
 from rjacgh._util.arrays import Floats, Ints, Mask, Singles
-from rjacgh.prepare.variance import steps
+from rjacgh.prepare.noise import steps
 
 #: A covariate that changes slowly needs pairs further apart, of which more span a breakpoint.
 _LAGS = (1, 8, 64)
@@ -34,7 +34,7 @@ _ITERATIONS = 4
 _LEAST_SD = 1e-3
 
 
-class Fitted(NamedTuple):
+class Regression(NamedTuple):
     coefficients: Floats
     #: Their precision, if ``sd`` is 1.
     information: Floats
@@ -83,7 +83,7 @@ def regress(
     chromosome: Ints,
     prior_sd: Floats,
     bins: Ints,
-) -> Iterator[Fitted]:
+) -> Iterator[Regression]:
     """Robust ridge regression of each of ``values``, which may hold NaN, on the rows of ``design``.
 
     It looks at these ``bins`` alone. A first fit shows the breakpoints, and the second leaves out
@@ -98,7 +98,9 @@ def regress(
     offsets = np.flatnonzero(np.diff(chromosome, prepend=-1, append=-1))
     for row in values:
         own = row[bins].astype(np.float32)
-        first = _climb(design, own, weights, ridge, Fitted(np.zeros_like(ridge), everywhere, 1.0))
+        first = _climb(
+            design, own, weights, ridge, Regression(np.zeros_like(ridge), everywhere, 1.0)
+        )
         precision = (1 / (variance * (_CLEAR * first.sd) ** 2)).astype(np.float32)
         lengths, _ = steps(own - combined(first.coefficients, design), precision, offsets)
         step, information = np.repeat(np.arange(len(lengths)), lengths), everywhere
@@ -112,8 +114,8 @@ def regress(
 
 
 def _climb(
-    design: Singles, values: Singles, weights: dict[int, Singles], ridge: Floats, start: Fitted
-) -> Fitted:
+    design: Singles, values: Singles, weights: dict[int, Singles], ridge: Floats, start: Regression
+) -> Regression:
     """Each step uses the information of least squares, which bounds that of the robust loss."""
     (coefficients, information, sd), covariance = start, np.linalg.inv(start.information)
     for _ in range(_ITERATIONS):
@@ -129,7 +131,7 @@ def _climb(
             _add_pulls(pull, difference, lag)
         slope = _products(pull[None], design)[0] - coefficients * ridge
         coefficients = coefficients + np.einsum("jk,k->j", covariance, slope)
-    return Fitted(coefficients, information, sd)
+    return Regression(coefficients, information, sd)
 
 
 def combined(coefficients: Floats, design: Singles) -> Singles:

@@ -6,12 +6,11 @@ A run of them is a deletion if the sample's other empty bins of the same kind do
 import numpy as np
 import polars as pl
 
-from rjacgh._util.arrays import Floats, Ints, Mask
+from rjacgh._util.arrays import Floats, Ints, Mask, run_numbers
 from rjacgh.data.genes import OFF_TARGET
 from rjacgh.data.genome import chromosome_key
+from rjacgh.data.probes import EMPTY_BELOW, widths_of
 
-#: Values below this stand for empty bins, as CNVkit's -20 does after normalisation has moved it.
-EMPTY_BELOW = -15
 #: A bin this far below the median has only stray reads, and is part of a run as an empty one is.
 _STRAY_READS = 3
 #: A run is a deletion if fewer than this many runs as long are expected of the assay.
@@ -31,8 +30,8 @@ def uncovered(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask | None
     empty = values < EMPTY_BELOW
     if not empty.any():
         return None
-    start, end = table["start"].to_numpy(), table["end"].to_numpy()
-    chrom = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    start, width = table["start"].to_numpy(), widths_of(table)
+    chrom = run_numbers(offsets)
     names = map(table["chrom"].item, offsets[:-1].tolist())
     is_vital = np.array([chromosome_key(name) not in _OF_ONE_SEX for name in names])
     off = off_target(table)
@@ -42,7 +41,7 @@ def uncovered(values: Floats, table: pl.DataFrame, offsets: Ints) -> Mask | None
             continue
         own = values[rows]
         low = own < np.median(own[~empty[rows]]) - _STRAY_READS
-        size = np.maximum(end[rows] - start[rows] + 1, np.median(np.diff(start[rows])))
+        size = np.maximum(width[rows], np.median(np.diff(start[rows])))
         empty[rows] &= _by_chance(low | empty[rows], chrom[rows], size, is_vital[chrom[rows]])
     # However many off-target bins are empty, the targets between them show that the DNA is there.
     covered = np.pad(~off & (values >= EMPTY_BELOW), 1)
@@ -76,7 +75,7 @@ def off_target(table: pl.DataFrame) -> Mask:
         named: Mask = np.isin(table["probe"].to_numpy(), OFF_TARGET)
         if named.any():
             return named
-    width = table["end"].to_numpy() - table["start"].to_numpy() + 1
+    width = widths_of(table)
     return np.asarray(width > _WIDER * np.quantile(width, 0.05))
 
 

@@ -11,6 +11,7 @@ from rjacgh._util.arrays import Ints, Mask
 from rjacgh.data.genome import chromosome_key
 from rjacgh.data.intervals import chromosome_numbers
 from rjacgh.prepare.chromosomes import Genome
+from rjacgh.readers.intervals import read_intervals
 from rjacgh.settings import Settings
 
 
@@ -18,8 +19,6 @@ def read_settings(options: Mapping[str, Any]) -> Settings:
     """Settings from keywords, of which ``exclude`` may be a file or any other form of regions."""
     if options.get("exclude") is None:
         return Settings.of(options)
-    from rjacgh.readers.intervals import read_intervals
-
     table = read_intervals(options["exclude"])
     keys = map(chromosome_key, table["chrom"].to_list())
     merged: list[list[Any]] = []

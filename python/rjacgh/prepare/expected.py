@@ -9,15 +9,14 @@ import numpy as np
 import polars as pl
 
 from rjacgh import _core
-from rjacgh._util.arrays import Codes, Floats, Ints, Mask, Singles
+from rjacgh._util.arrays import Codes, Floats, Ints, Mask, Singles, or_all, run_numbers
 from rjacgh._util.frames import take, with_columns
 from rjacgh.data import depths
 from rjacgh.data.depths import NORMAL
-from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, chromosome_runs, log2_of
+from rjacgh.data.probes import EMPTY_BIN, NOT_RATIOS, chromosome_runs, log2_of, widths_of
 from rjacgh.errors import InputError
-from rjacgh.prepare import counts, covariates, differences
-from rjacgh.prepare import variance as noise
-from rjacgh.prepare.bins import LEAST_READS, Bins, Pools, kinds_of, widths_of
+from rjacgh.prepare import counts, covariates, differences, noise
+from rjacgh.prepare.bins import LEAST_READS, Bins, Pools, centre_kinds, kinds_of
 from rjacgh.prepare.chromosomes import Genome
 from rjacgh.prepare.empty import uncovered
 from rjacgh.prepare.mask import Reason, require_usable
@@ -77,7 +76,7 @@ def divide(genome: Genome, reasons: Codes, settings: Settings, sources: Sources)
     reasons = np.where(np.isnan(expected.depth) & (reasons == 0), Reason.UNRELIABLE, reasons)
     usable, kinds = reasons == 0, kinds_of(table)
     require_usable(usable, table)
-    chromosome = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    chromosome = run_numbers(offsets)
     if is_counts:
         table, pools, due, values = _of_counts(table, expected, reasons, chromosome, kinds)
     else:
@@ -94,9 +93,7 @@ def divide(genome: Genome, reasons: Codes, settings: Settings, sources: Sources)
     known = None if expected.variance is None else pools.mean(expected.variance, due)
     own = [] if known is None else [np.log2(pools.mean(expected.depth, due))]
     design = bins.splines(*own)
-    for kind in bins.kinds:
-        if (measured := kind & ~np.isnan(values)).any():
-            values[kind] -= np.median(values[measured])
+    centre_kinds(values, bins.kinds)
     bias, variance = _bias_and_variance(
         values, bins, design, pooled.reshape(-1, len(values)), known, pools.sum(due).clip(1e-3),
         ~genome.on_y[pools.rows],
@@ -110,8 +107,8 @@ def divide(genome: Genome, reasons: Codes, settings: Settings, sources: Sources)
         values = events + (values - events) / share
     if expected.erratic is not None:
         variance += pools.mean(expected.erratic, due)
-    autosomal = ~((genome.on_x | genome.on_y)[pools.rows] | np.isnan(values))
-    values -= np.nanmedian(values[autosomal | ~autosomal.any()])
+    autosomal = genome.autosomal[pools.rows] & ~np.isnan(values)
+    values -= np.nanmedian(values[or_all(autosomal)])
     adjusted, weight = np.full((2, table.height), np.nan)
     adjusted[pools.rows], weight[pools.rows] = values, np.median(variance) / variance
     if "weight" in table:
@@ -220,7 +217,7 @@ def _bias_and_variance(
     effect = differences.combined(fitted.coefficients, design)
     rest -= effect
     rest -= _step_function(rest, noise.scaled(variance, rest, bins.kinds), bins)
-    squares = np.where(telling | ~telling.any(), rest, np.nan) ** 2
+    squares = np.where(or_all(telling), rest, np.nan) ** 2
     variance = noise.explained(squares, terms if known is None else [known, *terms], bins.kinds)
     return effect.astype(float), variance
 

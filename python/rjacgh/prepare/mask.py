@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Codes, Floats, Ints, Mask, run_lengths
-from rjacgh.data.probes import NOT_RATIOS, are_counts
+from rjacgh.data.probes import EMPTY_BELOW, NOT_RATIOS, are_counts
 from rjacgh.errors import InputError
-from rjacgh.prepare.empty import EMPTY_BELOW, surplus, uncovered
+from rjacgh.prepare.empty import surplus, uncovered
 
 #: Zeros stand for missing values only if they are this share of all; fewer would do little harm.
 _ZERO_SHARE = 0.1

@@ -42,7 +42,7 @@ class Rows(NamedTuple):
         return within, (self.start <= first) | (self.end >= second) | self.labelled
 
 
-class Regions(NamedTuple):
+class SharedEnds(NamedTuple):
     within: Mask
     #: The rows that say nothing: bins across an edge, and the empty copy on a masked Y.
     unreadable: Mask
@@ -50,7 +50,7 @@ class Regions(NamedTuple):
     shift: float
 
 
-def find(rows: Rows, build: str | None, x_shift: float, flat_male: bool) -> Regions:
+def find(rows: Rows, build: str | None, x_shift: float, flat_male: bool) -> SharedEnds:
     """The regions, given the shift of the rest of X. Without a build, those that fit the best.
 
     Their level is 0 against any real sample, but a flat reference expects the copies of X. If Y's
@@ -61,7 +61,7 @@ def find(rows: Rows, build: str | None, x_shift: float, flat_male: bool) -> Regi
     on_x = measured & ~rows.on_y
     x_level = np.median(rows.levels[on_x]) if on_x.any() else 0.0
 
-    def option(edges: str | None) -> tuple[float, Regions]:
+    def option(edges: str | None) -> tuple[float, SharedEnds]:
         within, touching = rows.in_regions(edges)
         shift = 0.0
         if (own := rows.levels[within & on_x]).size:
@@ -72,7 +72,7 @@ def find(rows: Rows, build: str | None, x_shift: float, flat_male: bool) -> Regi
                 shift = x_shift
         misfit = np.abs(rows.levels - np.where(within, shift, x_level))[on_x].sum()
         across = touching & ~within & ~rows.on_y & (shift != x_shift)
-        regions = Regions(within, across | touching & rows.on_y & rows.empty, shift)
+        regions = SharedEnds(within, across | touching & rows.on_y & rows.empty, shift)
         return misfit + _OTHER_BUILD * (edges != build), regions
 
     unsure = build not in HUMAN_BUILDS and (x_shift or flat_male)

@@ -9,12 +9,12 @@ import numpy as np
 
 from rjacgh._core import block_medians, common_level, noise
 from rjacgh._util.arrays import Codes, Floats, Ints, Mask
+from rjacgh.data.probes import EMPTY_BELOW
 from rjacgh.errors import InputError, listed
 from rjacgh.prepare import pseudoautosomal
 from rjacgh.prepare.chromosomes import Genome
-from rjacgh.prepare.empty import EMPTY_BELOW
 from rjacgh.prepare.mask import Reason
-from rjacgh.prepare.sex_model import DOUBT, Copies, Seen, Weighed, weigh
+from rjacgh.prepare.sex_model import DOUBT, MEDIAN_ERROR, Copies, Seen, Weighed, weigh
 from rjacgh.settings import Settings
 
 #: The notes that the summary has too.
@@ -44,7 +44,7 @@ def adjust(
     values: Floats, reasons: Codes, genome: Genome, settings: Settings, against: Copies | None
 ) -> Adjusted:
     """The values without the effect of sex. Those of an absent Y become NaN."""
-    table, sexual, usable = genome.table, genome.on_x | genome.on_y, reasons == 0
+    table, sexual, usable = genome.table, ~genome.autosomal, reasons == 0
     _refuse_idle_options(genome, settings, against)
     if not (sexual & usable).any():
         return Adjusted(values, reasons, None, {})
@@ -60,7 +60,7 @@ def adjust(
     )
     sd = noise(autosomal if len(autosomal) > 1 else values[usable])
     seen = _seen(rows, genome.build, max(sd, _LEAST_NOISE), p_sequencing(start, end))
-    system = "ZW" if {"Z", "W"} & set(genome.kinds.values()) else "XY"
+    system = "ZW" if genome.is_zw else "XY"
     swapped = _OTHER_SEX if system == "ZW" else {}
     stated = [swapped.get(each or "", each) for each in (settings.sex, settings.reference_sex)]
     found = weigh(seen, stated[0], against or stated[1])
@@ -126,7 +126,7 @@ def _seen(rows: pseudoautosomal.Rows, build: str | None, sd: float, sequencing: 
     own = ~rows.in_regions(build)[1] & ~np.isnan(rows.levels)
     x, y = rows.levels[own & ~rows.on_y], rows.levels[own & rows.on_y]
     medians = block_medians(x, 8, 5)
-    x_error = 1.25 * sd / np.sqrt(len(x) / len(medians)) if len(x) else 0.0
+    x_error = MEDIAN_ERROR * sd / np.sqrt(len(x) / len(medians)) if len(x) else 0.0
     y_level = float(np.median(y)) if len(y) else 0.0
     return Seen(medians, x_error, len(y), y_level, noise(y), sd, sequencing)
 

@@ -17,6 +17,8 @@ from rjacgh._util.arrays import Floats, Mask
 
 #: What is less likely than this is ruled out.
 DOUBT = 0.02
+#: The standard error of a median over that of a mean, which is √(π/2) for Gaussian noise.
+MEDIAN_ERROR = 1.25
 #: Given both sexes, a second way to explain a level counts if it is at least this likely, relative
 #: to the first. With a lower bar an array, whose compression is unknown, could never have X called.
 _RIVAL = 1 / 3
@@ -220,7 +222,7 @@ def _y_likelihoods(seen: Seen) -> dict[tuple[bool, float | str], Floats]:
     quiet = quiet / (1 + 4 ** (_FAINTEST - y))
     # The error of a median, and the factor by which asinh stretches it.
     z, slope = np.arcsinh(2 * y), 2 / np.hypot(1, 2 * y)
-    error = 1.25 * max(seen.y_noise, seen.noise) / seen.y_probes**0.5
+    error = MEDIAN_ERROR * max(seen.y_noise, seen.noise) / seen.y_probes**0.5
 
     def against(level: Any, stray: float = _Y_STRAY) -> Floats:
         """Of a Y that would lie at this level if it were unaltered."""

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rjacgh._util.arrays import Codes, Floats, Indices, Ints, Mask, Record, stored
+from rjacgh._util.arrays import Codes, Floats, Indices, Ints, Mask, Record, relative, stored
 from rjacgh.data.genome import CHROMOSOME_LENGTHS, chromosome_key, is_human
 from rjacgh.data.probes import Runs
 from rjacgh.prepare.alleles.record import Alleles
@@ -86,13 +86,15 @@ class Signal(Record):
             rows = _with_evidence(reasons, offsets)
         kept = slice(None) if rows.all() else rows
         chroms, offsets_of_probes = chromosomes_of(rows, offsets, names)
-        sex = identify(table, runs, settings)[0]
+        sex, weights = identify(table, runs, settings)[0], None
+        if "weight" in table:  # A value without one counts as a typical one.
+            weights = np.nan_to_num(relative(table["weight"].to_numpy()), nan=1.0)[kept]
         return cls(
             table=table,
             reasons=reasons,
             rows=rows,
             values=values[kept],
-            weights=_relative(table["weight"].to_numpy())[kept] if "weight" in table else None,
+            weights=weights,
             offsets=offsets_of_probes,
             chroms=chroms,
             kinds=[sex.get(name, "") for name in chroms],
@@ -172,12 +174,6 @@ def chromosomes_of(rows: Mask, offsets: Ints, names: list[str]) -> tuple[list[st
     counts = np.add.reduceat(rows, offsets[:-1], dtype=np.int64)
     kept = np.flatnonzero(counts)
     return [names[i] for i in kept], np.append(0, counts[kept].cumsum()).astype(np.uint32)
-
-
-def _relative(weights: Floats) -> Floats:
-    """A value without a weight counts as a typical one."""
-    positive = weights[weights > 0]
-    return np.nan_to_num(weights / (np.median(positive) if positive.size else 1), nan=1.0)
 
 
 def _with_evidence(reasons: Codes, offsets: Ints) -> Mask:

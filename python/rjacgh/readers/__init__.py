@@ -312,7 +312,7 @@ def _arrange(
     if options.unit is not None:
         table, roles = placing.in_base_pairs(table, roles, options.unit)
     for role, column in roles.items():
-        if role in placing.PLACE_ROLES and (names.unit_of(column) or 1) > 1:
+        if role in names.PLACE_ROLES and (names.unit_of(column) or 1) > 1:
             log.warning("%s: converted '%s' to base pairs", table.source, column)
     return table, roles, samples
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from rjacgh.data import cells, columns
 from rjacgh.data.genome import chromosome_key
-from rjacgh.data.probes import EMPTY_BIN, distinct
+from rjacgh.data.probes import EMPTY_BELOW, EMPTY_BIN, distinct
 from rjacgh.errors import InputError
 from rjacgh.readers import coverage, placing, wig
 from rjacgh.readers.alleles import bins
@@ -95,7 +95,7 @@ def _cnvkit(table: Table) -> Table:
     if not table.has("depth"):
         return table
     log2 = cells.numbers(table["log2"])
-    moved = ((cells.numbers(table["depth"]) == 0) & (log2 >= -15)).fill_null(False)
+    moved = ((cells.numbers(table["depth"]) == 0) & (log2 >= EMPTY_BELOW)).fill_null(False)
     if not moved.any():
         return table
     log.warning("%s: marked %d bins of depth 0 as empty", table.source, moved.sum())
@@ -161,6 +161,12 @@ def _named(*names: str) -> Callable[[Table], Table]:
     return prepare
 
 
+def _mosdepth(table: Table) -> Table:
+    """The regions have names only if those of its BED file had."""
+    label = ["probe"] if table.frame.width > 4 else []
+    return _named("chrom", "start", "end", *label, "depth")(table)
+
+
 def _igv_columns(table: Table, line: str) -> Table:
     """``#columns chr=7 start=8 data=4-5`` counts from 1. ``data=4`` runs to the last column."""
     found = {key: (int(a), b) for key, a, b in re.findall(r"(\w+)=(\d{1,9})-?(\d{0,9})", line)}
@@ -212,9 +218,7 @@ FORMATS = {
         lambda t: t.ends(".regions.bed") and not t.has_header,
         scale="counts",
         zero_based=_always,
-        prepare=lambda t: _named("chrom", "start", "end", *["probe"][: t.frame.width > 4], "depth")(
-            t
-        ),
+        prepare=_mosdepth,
     ),
     "cnvkit": Format(
         "CNVkit bins",

@@ -8,14 +8,14 @@ from dataclasses import replace
 import polars as pl
 
 from rjacgh.data import cells, columns
-from rjacgh.data.genome import CHROMOSOME_LENGTHS, chromosome_key, matching_keys
+from rjacgh.data.columns import PLACE_ROLES
+from rjacgh.data.genome import chromosome_key, human_shares
 from rjacgh.data.probes import distinct
 from rjacgh.errors import InputError, listed
 from rjacgh.readers.table import Table
 
 log = logging.getLogger(__name__)
 
-PLACE_ROLES = ("chrom", "pos", "start", "end")
 _LOCUS = r"^\s*(?<chrom>[\w.]+):(?<start>\d[\d,]*)(?:(?:-|\.\.)(?<end>\d[\d,]*))?\s*$"
 #: Keys of what is no chromosome: organelles, unplaced and alternate contigs, decoys and viruses.
 _UNPLACED = re.compile(
@@ -51,7 +51,7 @@ def with_positions(table: Table, probe: str | None, positions: Table) -> Table:
     with positions.locating_errors():
         positions = with_loci(positions, {})
         roles = columns.find_roles(positions.frame.columns)
-        if "chrom" not in roles or not roles.keys() & {"pos", "start"}:
+        if not columns.has_places(roles):
             raise InputError(
                 "a position map needs the columns chrom and pos, or loci like chr1:100-160, but "
                 f"has {listed(positions.frame.columns)}."
@@ -103,9 +103,7 @@ def look_like_kilobases(chrom: pl.Series, position: pl.Series) -> bool:
         return False
     frame = pl.DataFrame({"chrom": chrom, "last": position}).drop_nulls()
     ends = dict(frame.group_by("chrom").agg(pl.max("last")).iter_rows())
-    lengths = CHROMOSOME_LENGTHS["hg19"]
-    keys = matching_keys(ends)
-    shares = [ends[name] * 1000 / lengths[key] for name, key in keys.items() if key in lengths]
+    shares = [1000 * share for share in human_shares(ends)]
     return len(shares) >= 5 and sum(0.8 < share < 1.3 for share in shares) >= 0.75 * len(shares)
 
 

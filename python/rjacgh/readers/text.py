@@ -1,57 +1,33 @@
-"""Delimited text: find the separator and the header in the first lines, then let polars parse."""
+"""Delimited text: polars parses what lies under the header, and rows that are no data go."""
 
-import csv
-import io
 import logging
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Collection
+from dataclasses import replace
 
 import polars as pl
 
 from rjacgh.data import cells, columns
 from rjacgh.data.probes import MAX_SAMPLES
-from rjacgh.errors import InputError, counted, listed
+from rjacgh.errors import InputError, counted
 from rjacgh.readers import wig
+from rjacgh.readers.header import (
+    HEAD_BYTES,
+    Line,
+    column_names,
+    find_header,
+    first_lines,
+    marked_rows,
+)
 from rjacgh.readers.table import Table
 
 log = logging.getLogger(__name__)
 
-_SEPARATORS = "\t;,| "
-#: Lines above a table: comments, SAM's @HD, GEO's ! and ^, and the lines of genome browsers.
-_PREAMBLE = re.compile(r'"?(#|@[A-Z]{2}\b|[!^][A-Za-z]|(track|browser)( |$)|track\t\w+=|sep=.$)')
-_BLANK = re.compile(r'[\s,;"]*$|[-=_\s,;|+]*$')
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf)", re.I)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _TOTAL = re.compile(r"((grand )?total|sum|mean|average):?", re.I)
-#: The separator and the header are judged from this many lines, or from this many bytes of them.
-_HEAD_LINES, _HEAD_BYTES = 100, 2**18
-_TITLE_LINES = 10
-#: A SAM header has a line for each contig, and draft genomes have very many.
-_MAX_PREAMBLE_LINES = 200_000
-#: The header of a table with a million samples fits in this.
-_MAX_LINE = 2**26
 _OVERFLOW = "\0"
 _NOT_UTF8 = "Save it as UTF-8, or name its encoding, such as encoding='utf-16' or 'latin-1'."
-
-
-@dataclass(frozen=True)
-class _Line:
-    number: int
-    start: int
-    end: int
-    text: str
-
-    def split(self, separator: str) -> list[str]:
-        text = " ".join(self.text.split()) if separator == " " else self.text
-        if '"' not in text or "\r" in text:
-            return text.split(separator)
-        try:
-            return next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-        except csv.Error:
-            return text.split(separator)
 
 
 def parse(data: bytes, blank: Table, labels: Collection[str | int], header: bool) -> Table:
@@ -59,21 +35,21 @@ def parse(data: bytes, blank: Table, labels: Collection[str | int], header: bool
     data = data.removeprefix(b"\xef\xbb\xbf")
     if b"\0" in data[:1024] or data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InputError(f"is neither UTF-8 text nor a known binary format. {_NOT_UTF8}")
-    if data.find(b"\r", 0, _HEAD_BYTES) >= 0 and re.search(rb"\r[^\n]", data[:_HEAD_BYTES]):
+    if data.find(b"\r", 0, HEAD_BYTES) >= 0 and re.search(rb"\r[^\n]", data[:HEAD_BYTES]):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     data = _copy_number_set(data)
-    comment, head = _head(data)
+    comment, head = first_lines(data)
     if not head:
         raise InputError("there are no probes or rows: it is empty, or has only comments.")
     if head[0].text.startswith(wig.DECLARATIONS):
         return wig.parse(data, blank)
-    separator, top, has_header = _find_header(comment, head, header)
+    separator, top, has_header = find_header(comment, head, header)
     body = [line for line in head if line.number >= top.number + has_header]
     if has_header:
-        body = sorted([*body, *_marked_rows(data, top, separator)], key=lambda line: line.number)
+        body = sorted([*body, *marked_rows(data, top, separator)], key=lambda line: line.number)
     rows = [line.split(separator) for line in body]
     if has_header:
-        names = _names(top.split(separator), rows, separator)
+        names = column_names(top.split(separator), rows, separator)
     else:
         width = max(len(row) - (not row[-1].strip()) for row in rows)  # Less a last separator.
         names = [f"column{i + 1}" for i in range(max(width, 1))]
@@ -102,58 +78,6 @@ def check_decoded(labels: Collection[str]) -> None:
         raise InputError(f"the name {garbled[0]!r} is not UTF-8 text. {_NOT_UTF8}")
 
 
-def _lines(data: bytes) -> Iterator[_Line]:
-    stream, start = io.BytesIO(data), 0
-    for number in range(1, _MAX_PREAMBLE_LINES):
-        raw = stream.readline(_MAX_LINE)
-        if len(raw) == _MAX_LINE:
-            raise InputError(f"line {number} is longer than the limit of {_MAX_LINE >> 20} MiB.")
-        if not raw:
-            return
-        yield _Line(number, start, start + len(raw), raw.decode(errors="replace").rstrip("\r\n"))
-        start += len(raw)
-
-
-def _head(data: bytes) -> tuple[_Line | None, list[_Line]]:
-    """The first lines with content, and the comment that may be the header.
-
-    That is the one just above them, or one that names columns and has only titles above it.
-    """
-    comment, head = None, list[_Line]()
-    for line in _lines(data):
-        if _PREAMBLE.match(line.text):
-            if not head or (len(head) < _TITLE_LINES and _follows_titles(line, head)):
-                comment = line
-        elif not _BLANK.match(line.text):
-            head.append(line)
-            if len(head) == _HEAD_LINES or (
-                len(head) > 5 and line.end - head[0].start > _HEAD_BYTES
-            ):
-                break
-    return comment, head
-
-
-def _follows_titles(comment: _Line, above: list[_Line]) -> bool:
-    def cells_of(line: _Line) -> list[str]:
-        return re.split("[\t;,|]", line.text.replace('"', ""))
-
-    return len(_roles(cells_of(comment))) > 1 and not any(
-        _has_numbers(fields) or len(_roles(fields)) > 1 for fields in map(cells_of, above)
-    )
-
-
-def _marked_rows(data: bytes, header: _Line, separator: str) -> Iterator[_Line]:
-    """The lines just below the header that start like comments, but have a cell for each column."""
-    width = len(header.split(separator))
-    for line in islice(_lines(data), header.number, header.number + _HEAD_LINES):
-        if _PREAMBLE.match(line.text):
-            fields = line.split(separator)
-            if 1 < len(fields) == width and (separator != " " or _has_numbers(fields[-1:])):
-                yield line
-        elif not _BLANK.match(line.text):
-            return
-
-
 def _copy_number_set(data: bytes) -> bytes:
     """Of the tables in a file of Affymetrix's Power Tools, that of the ratios, on its own lines."""
     if not data.startswith(b"#%"):
@@ -165,64 +89,7 @@ def _copy_number_set(data: bytes) -> bytes:
     return data
 
 
-def _find_header(comment: _Line | None, head: list[_Line], header: bool) -> tuple[str, _Line, bool]:
-    """The separator, the line that starts the table, and whether that line is a header."""
-    tail = head[len(head) // 2 :][-10:]
-    widths = {s: Counter(len(x.split(s)) for x in tail).most_common(1)[0][0] for s in _SEPARATORS}
-    separators = [s for s in _SEPARATORS if widths[s] > 1] or ["\t"]
-    if len(separators) > 1 and " " in separators:
-        separators.remove(" ")
-    hashed = [comment] if comment and comment.text.lstrip('"').startswith("#") else []
-    best, found = 0, None
-    for separator in separators:
-        for line in hashed + head[: len(head) // 2 + _TITLE_LINES]:
-            fields = line.split(separator)
-            if not (roles := _roles(fields)):
-                continue
-            fits = 0 <= widths[separator] - len(fields) <= (line is not comment)
-            # One known word may be a cell, such as GFF's "chromosome", unless it leads the line.
-            leads = bool(columns.role(fields[0])) and (header or not _has_numbers(fields))
-            enough = (len(roles) > 1 and (fits or line is not comment)) or (fits and leads)
-            if enough and len(roles) > best:
-                best, found = len(roles), (separator, line, True)
-        if best > 1:
-            break
-    # A comment is a header only where there is no other, and then the first line has numbers.
-    if found and (found[1] is not comment or best > 1 or _has_numbers(head[0].split(found[0]))):
-        return found
-    separator = separators[0]
-    filled = (sum(bool(cell.strip()) for cell in line.split(separator)) for line in head)
-    top = next((x for x, n in zip(head, filled, strict=True) if 2 * n > widths[separator]), head[0])
-    return separator, top, header or not _has_numbers(top.split(separator))
-
-
-def _roles(fields: list[str]) -> set[str]:
-    # The first and last few: a wide table may have a million.
-    fields = fields[:150] + fields[150:][-20:]
-    words = [f for f in fields if len(f) < 40 and not f.lstrip("-")[:1].isdigit()]
-    return set(map(columns.role, words)) - {""}
-
-
-def _has_numbers(fields: list[str]) -> bool:
-    return any(
-        re.search(r"^[-+]?[\d.,\xa0\u202f]+([eE][-+]?\d+)?$|=\d|^\w+:\d", field.strip())
-        for field in fields
-    )
-
-
-def _names(header: list[str], rows: list[list[str]], separator: str) -> list[str]:
-    names = [name.strip() for name in [header[0].lstrip("#"), *header[1:]]]
-    # R's write.table puts no name above its row names.
-    longer = all(len(row) == len(names) + 1 for row in rows) and any(r[-1].strip() for r in rows)
-    if longer and separator != "," and len({row[0] for row in rows}) == len(rows):
-        names.insert(0, "")
-    names = [name or f"column{i + 1}" for i, name in enumerate(names)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"several columns are called {listed(repeated)}. Rename them.")
-    return names
-
-
-def _body(data: bytes, first: _Line, separator: str, preamble: str) -> tuple[bytes, int]:
+def _body(data: bytes, first: Line, separator: str, preamble: str) -> tuple[bytes, int]:
     """The text that holds the rows, and how many of its lines come before them."""
     if "_table_begin" in preamble:  # GEO closes its table, and may go on to others.
         return data[first.start :].partition(b"\n!")[0], 0
@@ -338,12 +205,8 @@ def _without_comments(table: Table) -> Table:
     lead = table.frame.to_series()
     if lead.dtype != pl.String:
         return table
-    has_names = table.has_header and columns.role(lead.name) not in (
-        "chrom",
-        "pos",
-        "start",
-        "log2",
-    )
+    role = columns.role(lead.name)
+    has_names = table.has_header and role not in ("chrom", "pos", "start", "log2")
     comment = lead.str.contains(r"^#(#| \D)" if has_names else "^#").fill_null(False)
     cells_in = table.frame.filter(comment).select(pl.sum_horizontal(pl.all().is_not_null()))
     if rows := (cells_in.to_series() > 2).sum():

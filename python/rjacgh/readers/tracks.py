@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh.data import cells, columns, depths, probes
+from rjacgh.data.columns import PLACE_ROLES
 from rjacgh.errors import InputError, listed
 from rjacgh.readers import files
 from rjacgh.readers.formats import recognise
@@ -44,12 +45,12 @@ def _shares(frame: pl.DataFrame, file: str, zero_based: bool) -> pl.DataFrame:
     found = depths.descriptions(frame) | {"gc": roles.get("gc", "")}
     found = {kind: name for kind, name in found.items() if name and kind in depths.SHARES}
     values = [name for name in frame.columns if columns.is_value(name)]
-    if not (found or values) or "chrom" not in roles or not roles.keys() & {"start", "pos"}:
+    if not (found or values) or not columns.has_places(roles):
         raise InputError(
             "a track needs the columns chrom, start and end, and gc, map or rmask; but it has "
             f"{listed(frame.columns)}. WIG, bedGraph and a genome's FASTA will do too."
         )
-    place = {role: roles[role] for role in ("chrom", "start", "end", "pos") if role in roles}
+    place = {role: roles[role] for role in PLACE_ROLES if role in roles}
     shares = []
     for kind, name in (found or {"": values[0]}).items():
         track = probes.assemble(frame, place | {"log2": name}, {}, with_alleles=False)

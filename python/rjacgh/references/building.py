@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from rjacgh import _core
-from rjacgh._util.arrays import Floats, Mask, Singles
-from rjacgh.data.probes import log2_of
+from rjacgh._util.arrays import Floats, Mask, Singles, or_all, run_numbers
+from rjacgh.data.probes import EMPTY_BELOW, log2_of, widths_of
 from rjacgh.errors import InputError
 from rjacgh.prepare import counts
-from rjacgh.prepare.bins import Bins, Pools, kinds_of, widths_of
+from rjacgh.prepare.bins import Bins, Pools, kinds_of
 from rjacgh.prepare.chromosomes import Genome
 from rjacgh.prepare.reference import Expectation
 from rjacgh.references import learning, sexes
@@ -69,9 +69,9 @@ def build(samples: Samples) -> Expectation:
     for is_last in (False, False, True):
         kept = [i for i, row in enumerate(rows) if not row["left_out"]]
         found = _depths(samples, kept, genome)
-        autosomal = ~(genome.on_x | genome.on_y)[found.pools.rows]
-        learned = learning.learn(found.values, found.bins, autosomal | ~autosomal.any())
-        found = found._replace(values=found.values[:0].copy())
+        autosomal = or_all(genome.autosomal[found.pools.rows])
+        learned = learning.learn(found.values, found.bins, autosomal)
+        found = found._replace(values=found.values[:0].copy())  # Frees the matrix.
         for j, i in enumerate(kept):
             rows[i] |= _described(j, learned, found.sexes, genome)
             rows[i]["left_out"] = None if is_last else _fault(j, learned)
@@ -86,14 +86,12 @@ def build(samples: Samples) -> Expectation:
 
 
 def _has_value(row: Singles, samples: Samples) -> Mask:
-    return row > 0 if samples.is_counts else row > -15
+    return row > 0 if samples.is_counts else row > EMPTY_BELOW
 
 
 def _depths(samples: Samples, kept: list[int], genome: Genome) -> _Depths:
     table, kinds = genome.table, kinds_of(genome.table)
-    chromosome = np.repeat(np.arange(len(genome.runs[1])), np.diff(genome.runs[0]))
-    sexual = genome.on_x | genome.on_y
-    autosomal = ~sexual | sexual.all()
+    chromosome, autosomal = run_numbers(genome.runs[0]), or_all(genome.autosomal)
     given = samples.values
     unit = _reads_per_unit(given, kept, table, kinds) if samples.is_counts else np.ones(1)
 
@@ -176,8 +174,7 @@ def _is_depth(one_sample: Singles, depth: Floats) -> bool:
 def _described(j: int, learned: Learned, found: sexes.Sexes, genome: Genome) -> dict[str, Any]:
     described: dict[str, Any] = {}
     if (single := found.has_y if found.one_x is None else found.one_x) is not None:
-        is_zw = bool({"Z", "W"} & set(genome.kinds.values()))
-        described["sex"] = "male" if single[j] != is_zw else "female"
+        described["sex"] = "male" if single[j] != genome.is_zw else "female"
     if len(learned.noise) > 1:
         noise = learned.noise[j] * np.median(learned.variance) ** 0.5
         described |= {"noise": round(float(noise), 4), "altered": round(learned.altered[j], 4)}

@@ -10,7 +10,7 @@ import numpy as np
 
 from rjacgh._util.arrays import Floats, Ints, Singles
 from rjacgh.prepare import differences
-from rjacgh.prepare.variance import LEAST_VARIANCE
+from rjacgh.prepare.noise import LEAST_VARIANCE
 
 MAX_COMPONENTS = 30
 _MAX_FOLDS = 20

@@ -6,7 +6,7 @@ import numpy as np
 
 from rjacgh import _core
 from rjacgh._util.arrays import Floats, Ints, Singles
-from rjacgh.prepare import variance as noise
+from rjacgh.prepare import noise
 
 #: Levels are compared on this grid. What lies beyond is no candidate for the normal level.
 _GRID = np.arange(-60, 61) / 40
@@ -183,6 +183,7 @@ def _certainty(steps: Steps, rest: Singles, precision: Singles) -> Singles:
 
 def _low_spread(deviations: Floats) -> float:
     """The sd of Gaussian deviations, even if half of them are something else."""
+    # 35% of Gaussian deviations lie within 0.454 sds.
     return float(np.quantile(np.abs(deviations), 0.35)) / 0.454 if len(deviations) else 0.0
 
 

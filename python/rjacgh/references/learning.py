@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rjacgh._util.arrays import Floats, Ints, Mask, Singles
-from rjacgh.prepare import differences
-from rjacgh.prepare import variance as noise
+from rjacgh.prepare import differences, noise
 from rjacgh.prepare.bins import Bins
 from rjacgh.references import components, events, variants
 

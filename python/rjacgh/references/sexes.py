@@ -26,7 +26,7 @@ class Sexes(NamedTuple):
 def even_out(values: Singles, genome: Genome) -> Sexes:
     """Raise each single X to two copies, and blank each absent Y, in log2 depths centred on 0."""
     table = genome.table
-    sexual = np.flatnonzero(genome.on_x | genome.on_y)
+    sexual = np.flatnonzero(~genome.autosomal)
     if not len(sexual) or len(sexual) == table.height:
         return Sexes(None, None)
     on_y, own = genome.on_y[sexual], values[:, sexual]
@@ -67,7 +67,7 @@ def _one_x(x: Singles, has_y: Mask | None) -> Mask:
 
 def set_aside(values: Singles, genome: Genome) -> Sexes:
     """Ratios are against unknown copies, so each sample's level of X is taken out, and all of Y."""
-    if (genome.on_x | genome.on_y).all():
+    if not genome.autosomal.any():
         return Sexes(None, None)
     if genome.on_x.any():
         values[:, genome.on_x] -= medians(values[:, genome.on_x].T)[:, None]

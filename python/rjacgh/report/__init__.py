@@ -16,8 +16,8 @@ from rjacgh.batch.names import is_report
 from rjacgh.cohort import Cohort
 from rjacgh.errors import InputError, counted, require
 from rjacgh.fitting.result import Fit
+from rjacgh.plots.annotation import STAINS
 from rjacgh.plots.style import COLOURS
-from rjacgh.plots.tracks import STAINS
 from rjacgh.posterior.findings import findings
 from rjacgh.report.annotation import Annotation
 from rjacgh.report.genes import FINDINGS

@@ -8,8 +8,9 @@ import polars as pl
 from rjacgh.data.genome import CENTROMERES, CHROMOSOME_LENGTHS, chromosome_key
 from rjacgh.fitting.result import Fit
 from rjacgh.plots.axis import GenomeAxis
-from rjacgh.posterior.alleles import Regions, has_loh, major_and_minor
+from rjacgh.posterior.alleles import Regions, has_loh
 from rjacgh.posterior.bases import bases_before
+from rjacgh.posterior.copies import total_copies
 from rjacgh.posterior.locate import locate
 from rjacgh.posterior.regions import summarise
 
@@ -46,7 +47,7 @@ def judged_arms(fit: Fit, arms: pl.DataFrame | None, usual: int | None) -> Arms:
         paired = (fit.signal.normal_copies(2)[middle] == 2) & ~fit.unknown_copies[middle]
         chances["p_loh"] = regions.most(has_loh(karyotypes), True) * paired
         if usual:
-            copies, known = np.add(*major_and_minor(karyotypes.states)), paired
+            copies, known = total_copies(karyotypes.states), paired
             chances["p_gain"] = regions.most(copies > usual, True)
             chances["p_loss"] = regions.most(copies < usual, True)
     if fit.undetermined is not None:

@@ -6,6 +6,7 @@ import polars as pl
 from rjacgh.data.intervals import chromosome_numbers, overlaps
 from rjacgh.fitting.result import Fit
 from rjacgh.plots.axis import GenomeAxis
+from rjacgh.posterior.copies import chosen_solution
 from rjacgh.report.cancer_genes import is_target
 
 #: Each finding with the way that it points, the weightiest first. A gene has the first that holds.
@@ -34,8 +35,7 @@ EVENTS = {
 
 def usual_copies(fit: Fit) -> int | None:
     """The rounded ploidy if alleles show it to be over two. Nearly all then counts as gained."""
-    found = fit.interpretation.solutions
-    ploidy = round(found.means["ploidy"][fit.settings.solution or 0]) if found else 2
+    ploidy = round(found["ploidy"]) if (found := chosen_solution(fit)) else 2
     return ploidy if ploidy > 2 else None
 
 

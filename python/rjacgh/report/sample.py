@@ -13,7 +13,7 @@ from rjacgh.posterior.findings import Finding
 from rjacgh.posterior.interpretation import CALLS
 from rjacgh.report.annotation import Annotation
 from rjacgh.report.genes import event_loci, gene_findings
-from rjacgh.report.lead import lead, rivals
+from rjacgh.report.opening import opening, rivals
 from rjacgh.report.packing import pack, plain, thousandths
 
 #: When probes are thinned, each segment still keeps this many, so short events stay in sight.
@@ -52,12 +52,12 @@ def packed_sample(
     if annotation.genes is not None:
         genes = gene_findings(fit, annotation.genes, segments, loci, room.genes)
         columns |= _gene_columns(genes)
-    lines = lead(fit, loci, genes, annotation)
+    lines = opening(fit, loci, genes, annotation)
     document: dict[str, Any] = {
         "name": fit.sample,
         "findings": said,
         "rivals": rivals(fit),
-        "lead": lines,
+        "opening": lines,
         "axis": annotation.axis_document(axis, fit.settings.build),
         "baseline": fit.interpretation.baseline,
         "limits": value_limits(signal.values, fit.marginals.level, fit.interpretation.baseline),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
+from rjacgh._util.atomic import refuse_folder
 from rjacgh._util.fork import require_threads
 from rjacgh.data.genome import HUMAN_BUILDS
 from rjacgh.errors import InputError
@@ -82,8 +83,7 @@ def write(
         raise InputError(f"table is 'segments', or 'probes' for {', '.join(_WITH_PROBES)}.")
     if build not in (None, *HUMAN_BUILDS):
         raise InputError(f"build must be {' or '.join(HUMAN_BUILDS)}, not {build!r}.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    refuse_folder(path)
     fits = iter(fits.values() if isinstance(fits, Mapping) else fits)
     first = next(fits, None)
     if first is None:

@@ -95,7 +95,7 @@ fn shared_runs<'py>(
     Ok([found.starts, found.ends, found.counts, found.members].map(|each| each.into_pyarray(py)))
 }
 
-/// The attributes of a `rjacgh.cohort.tracks.Track`.
+/// The attributes of a `rjacgh.cohort.layers.Track`.
 #[derive(FromPyObject)]
 struct TrackArg<'py> {
     ends: Array<'py, u32>,

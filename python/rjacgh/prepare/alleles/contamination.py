@@ -180,9 +180,8 @@ def _log_chances(kind: _Kind, steps: int) -> Singles:
 
     def bands(own: Floats, chances: Floats) -> Floats:
         poor = np.minimum(2 * noise + 0.01, noise + 0.04)
-        return (1 - _POOR) * with_noise(own, chances, noise) + _POOR * with_noise(
-            own, chances, poor
-        )
+        usual, worse = (with_noise(own, chances, each) for each in (noise, poor))
+        return (1 - _POOR) * usual + _POOR * worse
 
     def with_noise(own: Floats, chances: Floats, noise: Floats) -> Floats:
         offset, edge_sd, spread = noise.T[..., None, None]

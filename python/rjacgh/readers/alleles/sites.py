@@ -31,7 +31,7 @@ _SUFFIXES = re.compile(
 
 
 @dataclass(frozen=True)
-class Sites:
+class SiteTables:
     """Tables of ``chrom start end`` and allele columns, by sample."""
 
     source: str
@@ -73,7 +73,7 @@ def _depth(sites: pl.DataFrame, whose: str) -> pl.Series | None:
     return None
 
 
-def read_sites(given: Any, encoding: str | None = None) -> Sites:
+def read_sites(given: Any, encoding: str | None = None) -> SiteTables:
     """From a file or a frame, or a pair of one and its normal: another, or one of its samples."""
     is_pair = isinstance(given, list | tuple) and len(given) == 2
     source, normal = given if is_pair else (given, None)
@@ -88,7 +88,7 @@ def lists_sites(table: Table) -> bool:
         return formats.is_plain(table) and recognise(table) is FORMATS["table"]
 
 
-def of_table(table: Table, normal: Any, encoding: str | None) -> Sites:
+def of_table(table: Table, normal: Any, encoding: str | None) -> SiteTables:
     """The sites of an open file, each sample's beside its normal's."""
     name = _SUFFIXES.sub("", table.file) or table.file
     samples, measured = _samples(table, name)
@@ -111,7 +111,9 @@ def of_table(table: Table, normal: Any, encoding: str | None) -> Sites:
         tumours = {n: paired(s, other) for (n, s), other in zip(samples.items(), each, strict=True)}
     if partners and not outside:
         log.info("%s: %r is the normal", table.source, own)
-    return Sites(table.source, tumours, {n: paired(sites, None) for n, sites in normals.items()})
+    return SiteTables(
+        table.source, tumours, {n: paired(sites, None) for n, sites in normals.items()}
+    )
 
 
 def _in_order(normals: dict[str, pl.DataFrame], tumours: list[str]) -> list[pl.DataFrame | None]:
@@ -159,11 +161,11 @@ def _placed(table: Table, measured: Measured, name: str) -> Iterator[tuple[str, 
     """Positions and labels are checked as those of probes are."""
     frame = placing.with_loci(table, {}).frame
     roles = columns.find_roles(frame.columns)
-    if "chrom" not in roles or not roles.keys() & {"pos", "start"}:
+    if not columns.has_places(roles):
         raise InputError(
             f"alleles need chromosomes and positions, but the columns are {listed(frame.columns)}."
         )
-    wanted = placing.PLACE_ROLES + (("sample",) if "" in measured.samples else ())
+    wanted = columns.PLACE_ROLES + (("sample",) if "" in measured.samples else ())
     roles = {role: roles[role] for role in wanted if role in roles}
     # In place of ratios goes each row's number, which finds it again if others are dropped.
     numbers = pl.Series("log2", np.arange(frame.height, dtype=np.float64))

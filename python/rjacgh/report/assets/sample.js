@@ -22,10 +22,10 @@ const SEGMENT_COLUMNS = [
   { key: "event", title: "Note" },
 ];
 
-/** The lines of the lead, whose genes and arms are buttons. */
-function leadLines(sample, reveal) {
+/** The lines of the opening, whose genes and arms are buttons. */
+function openingLines(sample, reveal) {
   const place = placer(sample.axis);
-  return sample.lead.map(([topic, change, items, rest]) => {
+  return sample.opening.map(([topic, change, items, rest]) => {
     const parts = items.flatMap(([label, note, chrom, start, end, unprobed]) => {
       const onclick = () => reveal(place({ chrom, start, end, name: label }));
       const name = element("button", { className: change, onclick }, label);
@@ -71,9 +71,8 @@ function showSegments(segments, reveal) {
 /** `others` are further samples of its patient. */
 async function showSample(sample, others, annotation, views) {
   const [genes, segments] = [geneRows(sample, annotation.genes), segmentRows(sample)];
-  const named = new Set(
-    sample.lead.flatMap(([, , items]) => items.flatMap(([label]) => label.split(", "))),
-  );
+  const items = sample.opening.flatMap(([, , own]) => own);
+  const named = new Set(items.flatMap(([label]) => label.split(", ")));
   const marked = genes.filter(
     ({ name, finding }) => named.has(name) && !UNALTERED.includes(finding),
   );
@@ -90,8 +89,8 @@ async function showSample(sample, others, annotation, views) {
   const about = (wanted) => sample.findings.filter(([topic]) => topic === wanted);
   const tumour = [...about("Tumour"), ...sample.rivals];
   const rest = sample.findings.filter((each) => ![...checks, ...tumour].includes(each));
-  const lines = [...verdict(sample.findings), ...tumour, ...leadLines(sample, reveal), ...rest];
-  showFindings(byId("lead"), [...new Set(lines)]);
+  const lines = [...verdict(sample.findings), ...tumour, ...openingLines(sample, reveal), ...rest];
+  showFindings(byId("opening"), [...new Set(lines)]);
   showFindings(
     byId("findings"),
     checks.filter(([, , caution]) => !caution),
@@ -99,7 +98,7 @@ async function showSample(sample, others, annotation, views) {
   byId("no-purity").hidden = segments.some((row) => row.copies != null);
   byId("copies").hidden = !segments.some((row) => row.state);
   byId("undetermined").hidden = !sample.call.includes(CALLS.indexOf("undetermined"));
-  byId("unprobed").hidden = !sample.lead.some(([, , items]) => items.some((item) => item.at(-1)));
+  byId("unprobed").hidden = !items.some((item) => item.at(-1));
   byId("others").hidden = !others.length;
   byId("wave").hidden = !sample.wave;
   byId("thinned").textContent =

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh._util.arrays import Floats, Mask
+from rjacgh._util.atomic import refuse_folder
 from rjacgh._util.fork import require_threads
 from rjacgh.errors import InputError
 from rjacgh.models.distances import scaled_gaps
@@ -92,8 +93,7 @@ def write_r_object(
     given = [fits] if isinstance(fits, Posterior) else fits
     arrays = list(given.values() if isinstance(given, Mapping) else given)
     path = Path(path).expanduser().absolute()
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    refuse_folder(path)
     rows = _common_rows(arrays)
     home = path.with_name(f"{path.stem}_files")
     home.mkdir(parents=True, exist_ok=True)

@@ -19,7 +19,7 @@ def runs_of(fit: Posterior, parts: list[dict[int, Slots]], kept: Mask) -> pl.Dat
         for k, slots in part.items():
             size[slots.rows], slot[slots.rows] = k, slots.slot
     counts = np.diff(draws.run_offsets).astype(np.intp)
-    first = np.roll(draws.run_ends, 1) % len(kept)  # Each path begins where the last one ended.
+    first = draws.run_starts
     chrom, place = fit.signal.chromosome_of(first), np.concatenate([[0], kept.cumsum()])
     columns = {
         "chrom": chrom,

@@ -49,7 +49,7 @@ class Line(NamedTuple):
     brief: str = ""
 
 
-def lead(
+def opening(
     fit: Fit, loci: pl.DataFrame, genes: pl.DataFrame | None, annotation: Annotation
 ) -> list[Line]:
     """From the sample's `event_loci` and `gene_findings`."""
