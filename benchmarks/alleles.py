@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from contamination import INPUTS, tumour
-from formats import cpu_seconds
+from timing import cpu_seconds
 
 import rjacgh
 from rjacgh.data.probes import to_probes

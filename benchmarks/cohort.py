@@ -10,16 +10,13 @@ whatever the sampler does at chromosome ends. r_package.py times pREC against R.
 
 import argparse
 import dataclasses
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from timing import RJACGH, measure
 
 import rjacgh
 from rjacgh import Cohort, Fit
@@ -27,6 +24,7 @@ from rjacgh import Cohort, Fit
 CHROMOSOMES = 20
 LEVELS = np.log2(0.6 * np.array([0, 1, 2, 3, 4, 10]) / 2 + 0.4)
 SHARES = [0.01, 0.13, 0.7, 0.11, 0.04, 0.01]
+RUN_ARRAYS = ("run_states", "run_levels", "run_means", "run_errors")
 
 
 def profile(kind: str, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -60,17 +58,21 @@ def rearranged(fit: Fit, rng: np.random.Generator) -> Fit:
     """The same posterior with its chromosomes shuffled, and each reversed at random."""
     draws, size = fit.draws, fit.table.height // CHROMOSOMES
     target, reverse = rng.permutation(CHROMOSOMES), rng.random(CHROMOSOMES) < 0.5
-    ends = draws.run_ends.astype(np.int64)
-    starts = np.append(0, ends[:-1]) % fit.table.height
+    starts, ends = draws.run_starts.astype(np.int64), draws.run_ends.astype(np.int64)
     chrom = starts // size
     within = np.where(reverse[chrom], (chrom + 1) * size - starts, ends - chrom * size)
     ends = target[chrom] * size + within
     draw = np.repeat(np.arange(draws.n_draws), np.diff(draws.run_offsets).astype(np.int64))
     order = np.argsort(draw * (fit.table.height + 1) + ends, kind="stable")
-    moved = dataclasses.replace(
-        draws, run_ends=ends[order].astype(np.uint32), run_states=draws.run_states[order]
+    runs = {name: getattr(draws, name)[order] for name in RUN_ARRAYS}
+    moved = dataclasses.replace(draws, run_ends=ends[order].astype(np.uint32), **runs)
+    # Labels are by row: the states, and then the runs.
+    meaning, rows = (
+        fit.interpretation,
+        np.append(np.arange(len(draws.levels)), draws.run_rows[order]),
     )
-    return dataclasses.replace(fit, draws=moved)
+    meaning = dataclasses.replace(meaning, loss=meaning.loss[rows], gain=meaning.gain[rows])
+    return dataclasses.replace(fit, draws=moved, interpretation=meaning)
 
 
 def drawn(pool: list[Fit], n: int, rng: np.random.Generator) -> list[Fit]:
@@ -117,16 +119,10 @@ def scale(_: int) -> None:
         for i in range(500):
             fit = rearranged(pool[i % len(pool)], rng)
             table = fit.table.with_columns(sample=pl.lit(f"s{i}"))
-            dataclasses.replace(fit, table=table).save(Path(folder) / "fits" / f"s{i}.rjacgh")
-        command = [sys.executable, "-m", "rjacgh", "recurrent", folder, "-o", f"{folder}/r.tsv"]
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        subprocess.run(command, check=True)
-        wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = used.ru_utime + used.ru_stime - before.ru_utime - before.ru_stime
-    print(
-        f"rjacgh recurrent, 500 saved fits x 80,000 probes: {cpu:.1f} s of CPU, {wall:.1f} s of "
-        f"wall time, {used.ru_maxrss / 1024:.0f} MB"
-    )
+            fit = dataclasses.replace(fit, signal=dataclasses.replace(fit.signal, table=table))
+            fit.save(Path(folder) / "fits" / f"s{i}.rjacgh")
+        cost = measure(*RJACGH, "recurrent", folder, "-o", f"{folder}/r.tsv")
+    print(f"rjacgh recurrent, 500 saved fits x 80,000 probes: {cost}")
 
 
 def main() -> None:

@@ -8,27 +8,16 @@ import copy
 import gzip
 import logging
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from timing import cpu_seconds
 
 import rjacgh
 from rjacgh.writers import FORMATS
-
-
-def cpu_seconds(*actions: Callable[[], object], repeats: int = 5) -> list[float]:
-    """The least CPU time of each action, over turns that alternate among them."""
-    best = [np.inf] * len(actions)
-    for _ in range(repeats):
-        for i, action in enumerate(actions):
-            start = time.process_time()
-            action()
-            best[i] = min(best[i], time.process_time() - start)
-    return best
 
 
 def bins(rows: int) -> pl.DataFrame:
@@ -86,7 +75,7 @@ def main() -> None:
         if args.only == "read":
             return
         fit = rjacgh.fit(table)
-        exports = [(name, "segments") for name in FORMATS if name != "r-object"]
+        exports = [(name, "segments") for name in FORMATS if name not in ("r-object", "ascat")]
         for name, what in exports + [(name, "probes") for name in ("bedgraph", "parquet", "rds")]:
             # A copy has none of the cached summaries, as after loading.
             def export(name: str = name, what: str = what) -> None:

@@ -8,13 +8,14 @@ python benchmarks/r_package.py calls      calls on the Snijders lines, against R
 
 import argparse
 import tempfile
-import time
 import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import sets
+from timing import timed
 
 import rjacgh
 from rjacgh import _core
@@ -22,13 +23,7 @@ from rjacgh.compat import run_r, write_r_object
 from rjacgh.compat.session import call_r
 from rjacgh.compat.validation import held_at
 
-BENCH = Path(__file__).resolve().parents[2] / "shared" / "bench"
 fit_cran = partial(rjacgh.fit, model="cran", threads=1)
-
-
-def timed(action):
-    began = time.process_time()
-    return action(), time.process_time() - began
 
 
 def profile(n, k, seed=1, sample="a"):
@@ -178,7 +173,9 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--samples", type=int, default=40, help="in the cohort of prec")
     parser.add_argument("--seed", type=int, default=1, help="of our fits in calls")
-    parser.add_argument("--bench", type=Path, default=BENCH, help="the benchmark sets")
+    parser.add_argument(
+        "--bench", type=Path, default=sets.SHARED / "bench", help="the benchmark sets"
+    )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", rjacgh.ConvergenceWarning)
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=140, float_precision=2):

@@ -5,7 +5,6 @@ The part cnvkit needs `cnvkit.py` and R's DNAcopy.
 """
 
 import logging
-import resource
 import shutil
 import subprocess
 import sys
@@ -16,12 +15,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import sets
+from timing import RJACGH, measure
 
 import rjacgh
 
 DATA = sets.SHARED / "data"
 PANELS = DATA / "panels"
-RJACGH = (sys.executable, "-m", "rjacgh")
 GSTT1 = {"NA12829": 0, "NA12842": 0} | dict.fromkeys(
     ("NA07347", "NA11918", "NA11930", "NA12399", "NA12400", "NA12889"), 1
 )
@@ -37,11 +36,7 @@ def probes(data: object, **options: object) -> pl.DataFrame:
 
 def cost(*commands: tuple[object, ...]) -> float:
     """The CPU seconds of some commands."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    for command in commands:
-        subprocess.run([*map(str, command)], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return sum(measure(*command).cpu for command in commands)
 
 
 def panel_score(calls: pl.DataFrame) -> dict[str, float]:
@@ -236,7 +231,7 @@ def scale() -> None:
             place.with_columns(count=counts).write_csv(here / f"files/N{i}.tsv", separator="\t")
         wide.write_csv(here / "table.tsv", separator="\t")
         # A fresh process reports the peak of its one child.
-        measure = (
+        probe = (
             "import resource as r, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
             "capture_output=True); u = r.getrusage(r.RUSAGE_CHILDREN); "
             "print(f'{u.ru_utime + u.ru_stime:.1f} CPU seconds, {u.ru_maxrss / 2**20:.2f} GiB')"
@@ -244,7 +239,7 @@ def scale() -> None:
         for given in ("table.tsv", "files"):
             print(f"200 normals of 300,000 bins, from {given}: ", end="", flush=True)
             command = (*RJACGH, "reference", here / given, "-o", here / "big.rjref")
-            subprocess.run([sys.executable, "-c", measure, *map(str, command)], check=True)
+            subprocess.run([sys.executable, "-c", probe, *map(str, command)], check=True)
         print(rjacgh.load(here / "big.rjref"))
 
 

@@ -7,43 +7,22 @@ something only on an idle machine.
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
+
+from timing import BARE_START, RJACGH, Cost, measure
 
 GENOMES = 100_000
 
 
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float
-    disk: float = 0.0
-
-    def __str__(self) -> str:
-        return f"{self.wall:8.2f} s wall {self.cpu:8.2f} s CPU {self.megabytes:7.0f} MB peak"
-
-
-def measure(*arguments: object) -> Cost:
-    began = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3)
-
-
 def call(source: Path, *options: object) -> Cost:
     out = source.with_name("out")
-    cost = measure("-m", "rjacgh", "call", source, "-o", out, "--quiet", *options)
+    cost = measure(*RJACGH, "call", source, "-o", out, "--quiet", *options)
     disk = sum(path.stat().st_size for path in out.rglob("*"))
     shutil.rmtree(out)
     return cost._replace(disk=disk)
@@ -76,7 +55,7 @@ def estimate(cost: Cost, samples: int, probes: int) -> str:
 
 def start(home: Path, _: float) -> Iterator[str]:
     source = simulate(home, 1, 2000) / "0.tsv"
-    pairs = [(measure("-c", "import numpy, polars"), call(source)) for _ in range(7)]
+    pairs = [(measure(*BARE_START), call(source)) for _ in range(7)]
     bare, whole = (min(costs) for costs in zip(*pairs, strict=True))
     yield f"import numpy, polars      {bare}"
     yield f"call, 2,000 probes        {whole}"
@@ -105,7 +84,7 @@ def table(home: Path, fraction: float) -> Iterator[str]:
     count = max(int(500 * fraction), 1)
     source = simulate(home, count, 2000, one_file=True) / "0.tsv"
     only_fit = "import sys, rjacgh; rjacgh.fit_cohort(sys.argv[1])"
-    fits, whole = measure("-W", "ignore", "-c", only_fit, source), call(source)
+    fits, whole = measure(sys.executable, "-W", "ignore", "-c", only_fit, source), call(source)
     yield f"{count:>6,} in a table, fits   {fits}"
     yield f"{count:>6,} in a table, call   {whole}"
     yield f"  {whole.cpu / fits.cpu:.2f}x the CPU time of the fits alone"

@@ -6,7 +6,6 @@ python benchmarks/speed.py [tumours spiked dense million threads command around]
 import argparse
 import contextlib
 import logging
-import resource
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from unittest import mock
 import peers
 import polars as pl
 import sets
+from timing import BARE_START, RJACGH, measure
 
 import rjacgh
 from rjacgh import _core
@@ -79,19 +79,13 @@ def threads(seed: int) -> None:
 
 
 def command(seed: int) -> None:
-    def seconds(*arguments: object) -> tuple[float, float]:
-        before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.perf_counter() - began, sum(after[:2]) - sum(before[:2])
-
     with tempfile.TemporaryDirectory() as folder:
         sets.tumours(seed, 1).write_csv(path := Path(folder, "probes.tsv"), separator="\t")
-        bare = min(seconds("-c", "import numpy, polars") for _ in range(7))
-        call = min(seconds("-m", "rjacgh", "call", path, "-o", f"{folder}/{i}") for i in range(7))
+        bare = min(measure(*BARE_START) for _ in range(7))
+        call = min(measure(*RJACGH, "call", path, "-o", f"{folder}/{i}") for i in range(7))
     print(
-        f"rjacgh call: {call[0]:.3f} s ({call[1]:.3f} s CPU); "
-        f"importing numpy and polars: {bare[0]:.3f} s ({bare[1]:.3f} s CPU)"
+        f"rjacgh call: {call.wall:.3f} s ({call.cpu:.3f} s CPU); "
+        f"importing numpy and polars: {bare.wall:.3f} s ({bare.cpu:.3f} s CPU)"
     )
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import peers
 import polars as pl
+import sets
 
 import rjacgh
 
@@ -79,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--profiles", type=int, default=500)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
-    parser.add_argument("--bench", type=Path, default=Path(__file__).parents[2] / "shared/bench")
+    parser.add_argument("--bench", type=Path, default=sets.SHARED / "bench")
     args = parser.parse_args()
     if not (args.bench / "tumours.tsv.gz").is_file():
         parser.error(f"{args.bench} has no tumours.tsv.gz; name its folder with --bench")
