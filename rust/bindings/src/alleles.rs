@@ -1,11 +1,11 @@
 //! Bindings of `rjacgh_core::alleles`.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use rjacgh_core::alleles::noise::{Measured, weigh};
 use rjacgh_core::error::ensure;
 
-use crate::convert::{Array, SitesArg, raise};
+use crate::convert::{Array, Out, SitesArg, raise};
 use crate::sampling::isa;
 
 #[pyfunction]
@@ -14,7 +14,7 @@ fn weigh_sites<'py>(
     depths: Option<Array<'py, f32>>,
     bias: f64,
     genotyped: bool,
-) -> PyResult<[Bound<'py, PyArray1<f32>>; 3]> {
+) -> PyResult<[Out<'py, f32>; 3]> {
     let (py, isa) = (shares.py(), isa()?.1);
     let (shares, depths) = (shares.as_slice()?, depths.as_ref().map(Array::as_slice).transpose()?);
     ensure(depths.is_none_or(|depths| depths.len() == shares.len()), "each site needs a depth")

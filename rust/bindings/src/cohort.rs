@@ -1,6 +1,6 @@
 //! Bindings of `rjacgh_core::cohort`.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray3, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 use rjacgh_core::cohort::association::Pair;
@@ -9,19 +9,10 @@ use rjacgh_core::cohort::shifts::{self, Track};
 use rjacgh_core::cohort::stretches::{self, WeightedRun};
 use rjacgh_core::mcmc::stream;
 
-use crate::convert::{Array, PathsArg, raise};
+use crate::convert::{Array, Out, PathsArg, column, raise};
 use crate::sampling::pool;
 
-type Out<'py, T> = Bound<'py, PyArray1<T>>;
 type WeightedRuns<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, f64>);
-
-fn column<'py, R, T: numpy::Element>(
-    py: Python<'py>,
-    rows: &[R],
-    field: impl Fn(&R) -> T,
-) -> Out<'py, T> {
-    PyArray1::from_iter(py, rows.iter().map(field))
-}
 
 fn columns<'py>(py: Python<'py>, all: &[WeightedRun]) -> WeightedRuns<'py> {
     (column(py, all, |s| s.start), column(py, all, |s| s.end), column(py, all, |s| s.weight))

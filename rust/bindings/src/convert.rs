@@ -15,6 +15,15 @@ pyo3::import_exception!(rjacgh.errors, InputError);
 pub type Array<'py, T> = PyReadonlyArray1<'py, T>;
 pub type Out<'py, T> = Bound<'py, PyArray1<T>>;
 
+/// One field of each row, as an array.
+pub fn column<'py, R, T: numpy::Element>(
+    py: Python<'py>,
+    rows: &[R],
+    field: impl Fn(&R) -> T,
+) -> Out<'py, T> {
+    PyArray1::from_iter(py, rows.iter().map(field))
+}
+
 pub fn raise(error: Error) -> PyErr {
     match error {
         Error::Invalid(rule) => InputError::new_err(rule),

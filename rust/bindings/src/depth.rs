@@ -1,12 +1,10 @@
 //! Bindings of `rjacgh_core::depth`.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use rjacgh_core::depth;
 
-use crate::convert::Array;
-
-type Out<'py, T> = Bound<'py, PyArray1<T>>;
+use crate::convert::{Array, Out};
 
 /// The length and the level of each step, through chromosomes that start at `offsets`.
 #[pyfunction]

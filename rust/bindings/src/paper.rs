@@ -14,10 +14,9 @@ use rjacgh_core::models::paper::simulate::simulate;
 use rjacgh_core::models::paper::target::stretches;
 use rjacgh_core::models::paper::transitions::matrices;
 
-use crate::convert::{Array, ObservationsArg, raise};
+use crate::convert::{Array, ObservationsArg, Out, raise};
 use crate::sampling::{Job, isa, sample};
 
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 /// Means, variances and β by rows.
 type ParamsArg = (Vec<f64>, Vec<f64>, Vec<f64>);
 
@@ -88,14 +87,14 @@ fn paper_viterbi<'py>(
     data: ObservationsArg,
     params: ParamsArg,
     initial: Vec<f64>,
-) -> PyResult<Vector<'py, u32>> {
+) -> PyResult<Out<'py, u32>> {
     let path = with_hmm(py, data, params, initial, |hmm| hmm.viterbi())?;
     let states = stretches(&path).flat_map(|(probes, state)| probes.map(move |_| state as u32));
     Ok(PyArray1::from_iter(py, states))
 }
 
 #[pyfunction]
-fn paper_transitions<'py>(params: ParamsArg, x: Array<'py, f64>) -> PyResult<Vector<'py, f64>> {
+fn paper_transitions<'py>(params: ParamsArg, x: Array<'py, f64>) -> PyResult<Out<'py, f64>> {
     Ok(matrices(isa()?.1, &checked(params)?.beta, x.as_slice()?).into_pyarray(x.py()))
 }
 
@@ -105,7 +104,7 @@ fn paper_simulate<'py>(
     first: usize,
     x: Array<'py, f64>,
     seed: u64,
-) -> PyResult<(Vector<'py, u32>, Vector<'py, f64>)> {
+) -> PyResult<(Out<'py, u32>, Out<'py, f64>)> {
     let (params, mut rng) = (checked(params)?, stream(seed, 0, 0));
     ensure(first < params.k(), "the first state must be one of the model's").map_err(raise)?;
     let (states, values) = simulate(isa()?.1, &params, first, x.as_slice()?, &mut rng);

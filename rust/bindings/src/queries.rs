@@ -2,16 +2,15 @@
 
 use std::collections::HashMap;
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use rjacgh_core::posterior::bridge::{Transitions, Unprobed};
 use rjacgh_core::posterior::regions::Region;
 use rjacgh_core::posterior::{self, LabelledPaths, breakpoints, regions};
 
-use crate::convert::{Array, PathsArg, StatesArg};
+use crate::convert::{Array, Out, PathsArg, StatesArg, column};
 
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
-type Columns<'py> = HashMap<&'static str, Floats<'py>>;
+type Columns<'py> = HashMap<&'static str, Out<'py, f64>>;
 
 /// The attributes of a `rjacgh.posterior.Posterior`.
 #[derive(FromPyObject)]
@@ -89,8 +88,7 @@ fn columns<'py, const N: usize>(
     names: [&'static str; N],
     rows: &[[f64; N]],
 ) -> Columns<'py> {
-    let column = |i: usize| PyArray1::from_iter(py, rows.iter().map(|row| row[i]));
-    names.into_iter().enumerate().map(|(i, name)| (name, column(i))).collect()
+    names.into_iter().enumerate().map(|(i, name)| (name, column(py, rows, |row| row[i]))).collect()
 }
 
 #[pyfunction]
@@ -136,7 +134,7 @@ fn lone_probes<'py>(
     py: Python<'py>,
     posterior: PosteriorArg,
     min_step: f64,
-) -> PyResult<Floats<'py>> {
+) -> PyResult<Out<'py, f64>> {
     let posterior = posterior.view(min_step)?;
     Ok(py.detach(|| posterior.lone_probes()).into_pyarray(py))
 }
@@ -146,7 +144,7 @@ fn totals<'py>(
     draws: PathsArg,
     values: Array<'py, f64>,
     size_before: Array<f64>,
-) -> PyResult<Floats<'py>> {
+) -> PyResult<Out<'py, f64>> {
     let sums = posterior::totals(&draws.view()?, values.as_slice()?, size_before.as_slice()?);
     Ok(sums.into_pyarray(values.py()))
 }

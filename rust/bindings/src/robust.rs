@@ -1,12 +1,12 @@
 //! Bindings of the default model.
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rjacgh_core::models::redraw::Redraw;
 use rjacgh_core::models::robust::{Options, Robust};
 
-use crate::convert::{Array, ObservationsArg, raise};
+use crate::convert::{Array, ObservationsArg, Out, raise};
 use crate::sampling::{Job, isa, sample};
 
 #[pyfunction]
@@ -54,7 +54,7 @@ fn robust_log_likelihood(data: ObservationsArg, model: &Bound<'_, PyAny>) -> PyR
 fn robust_viterbi<'py>(
     data: ObservationsArg,
     model: &Bound<'py, PyAny>,
-) -> PyResult<Bound<'py, PyArray1<u32>>> {
+) -> PyResult<Out<'py, u32>> {
     let (given, data) = (redraw(model)?, data.view()?);
     Ok(model.py().detach(|| given.viterbi(&data)).map_err(raise)?.into_pyarray(model.py()))
 }

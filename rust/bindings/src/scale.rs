@@ -1,17 +1,17 @@
 //! Bindings of `rjacgh_core::data::scale`.
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use rjacgh_core::data::scale;
 
-use crate::convert::Array;
+use crate::convert::{Array, Out};
 
 #[pyfunction]
 fn block_medians<'py>(
     values: Array<'py, f64>,
     blocks: usize,
     least: usize,
-) -> PyResult<Bound<'py, PyArray1<f64>>> {
+) -> PyResult<Out<'py, f64>> {
     Ok(scale::block_medians(values.as_slice()?, blocks, least).into_pyarray(values.py()))
 }
 

@@ -4,8 +4,8 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rjacgh_core::mcmc::convergence;
+use rjacgh_core::posterior;
 use rjacgh_core::posterior::interpretation::{Interpretation, Rule};
-use rjacgh_core::posterior::{self};
 
 use crate::convert::{Array, ObservationsArg, Out, PathsArg, RuleArg, StatesArg, raise};
 use crate::sampling::pool;
