@@ -36,6 +36,7 @@ def replayed(array, labels):
         table=table,
         settings=Settings(),
         signal=as_measured(table, Settings()),
+        patient=None,
         undetermined=None,
         interpretation=SimpleNamespace(loss=loss, gain=gain),
         draws=SimpleNamespace(
