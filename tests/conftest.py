@@ -45,3 +45,16 @@ def genome():
 def calls():
     """The distinct calls of a fit on a chromosome."""
     return lambda fit, chrom: set(fit.probes().filter(chrom=chrom)["call"])
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Write text, bytes or a frame to a file, and return its path."""
+
+    def save(content, name="t.tsv"):
+        if isinstance(content, pl.DataFrame):
+            content = content.write_csv(separator="\t")
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save

@@ -86,15 +86,3 @@ def prepared():
         return prepare(to_probes(table), Settings(**options), sites)
 
     return signal
-
-
-@pytest.fixture
-def saved(tmp_path):
-    """Write text, or a frame as a TSV, and return its path."""
-
-    def save(content, name="t.tsv"):
-        text = content if isinstance(content, str) else content.write_csv(separator="\t")
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return save

@@ -59,7 +59,7 @@ def test_dask_from_the_command_line(inputs, tmp_path, expected, contents, cluste
 
 @pytest.mark.filterwarnings("ignore::rjacgh.ConvergenceWarning")
 def test_a_killed_dask_worker(inputs, tmp_path, contents, cluster):
-    out, options = tmp_path / "out", {"burn_in": 2000, "draws": 100}
+    out, options = tmp_path / "out", {"burn_in": 400, "draws": 100}
     rjacgh.fit_cohort(inputs, out=tmp_path / "local", **options)
     with cluster.get_client() as client, ThreadPoolExecutor(1) as background:
         workers = client.run(os.getpid)

@@ -2,17 +2,5 @@ import pytest
 
 
 @pytest.fixture
-def saved(tmp_path):
-    """Write text or bytes to a file, and return its path."""
-
-    def save(content, name="t.txt"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
-@pytest.fixture
 def formats(shared):
     return shared / "data" / "formats"

@@ -228,7 +228,7 @@ def test_columns_and_format_can_be_named(saved):
     ],
 )
 def test_refusals(saved, text, message):
-    with pytest.raises(InputError, match=rf"t\.txt.*{message}"):
+    with pytest.raises(InputError, match=rf"t\.tsv.*{message}"):
         read(saved(text))
 
 

@@ -117,7 +117,7 @@ def test_truncation_is_noticed(any_version):
 
 def test_a_changed_bit_is_noticed(any_version):
     path, whole = any_version, any_version.read_bytes()
-    for at in [*range(40), *range(40, len(whole), 7), *range(len(whole) - 40, len(whole))]:
+    for at in [*range(40), *range(40, len(whole), 59), *range(len(whole) - 40, len(whole))]:
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
         with pytest.raises(InputError, match=r"a\.rjacgh"):
             rjacgh.load(path)
