@@ -167,6 +167,22 @@ def test_the_others_follow_what_is_stated_of_the_lead(sample, ratios):
     assert ploidies[1] == pytest.approx(ploidies[0], abs=0.1)
 
 
+@pytest.mark.parametrize("stated", [[2.0, 2.01], [None, 2.0]])
+def test_a_sample_with_a_stated_ploidy_follows_the_lead(ratios, stated):
+    sheet = pl.DataFrame({"sample": ["a", "b"], "ploidy": stated})
+    patient = rjacgh.fit_patient([ratios("a", 0.7), ratios("b", 0.05)], sample_sheet=sheet)
+    row = patient["b"].summary()
+    assert row["lead"] == "a"
+    assert row["p_tumour"] > 0.99
+    assert row["purity"] == pytest.approx(0.05, abs=0.015)
+
+
+def test_a_stated_ploidy_is_not_overruled_by_the_leads(sample):
+    sheet = pl.DataFrame({"sample": ["a", "b"], "ploidy": [2.0, 4.0]})
+    patient = rjacgh.fit_patient([sample("a", 0.7), sample("b", 0.1)], sample_sheet=sheet)
+    assert patient.summary()["ploidy"].to_list() == pytest.approx([2, 4], abs=0.5)
+
+
 def test_samples_without_common_probes_stand_alone(ratios):
     early = pl.col("chrom").cast(int) < 8
     rows = rjacgh.fit_patient([ratios("a", 0.7).filter(early), ratios("b", 0.5).filter(~early)])

@@ -71,8 +71,7 @@ def _people(profiles: list[Profile], first: str) -> list[list[Profile]]:
 
 def _follow(sample: Profile, tumours: list[_Tumour], member: Member) -> tuple[Posterior, Member]:
     """The sample's fit, given the clearer ones. It is added to their ``tumours``."""
-    ploidy = sample.fit.settings.ploidy
-    rivals = [t for t in tumours[:_MOST_KINDS] if ploidy in (None, t.lead.fit.settings.ploidy)]
+    rivals = tumours[:_MOST_KINDS]
     free = _without_solution(sample) if rivals else sample
     compared = [(found, tumour) for tumour in rivals if (found := Dilution.of(free, tumour.lead))]
     if not compared:

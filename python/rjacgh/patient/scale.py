@@ -38,7 +38,13 @@ def scale_of(sample: Profile, lead: Profile, fitted: Regression, dilutions: Floa
     of its own points with the lead's ploidy, as far as those agree with each other.
     """
     found, own = lead.solutions, sample.solutions
-    points = _resample(found.weights(lead.fit.settings.solution) * (found.purity > 0), POINTS)
+    weights = found.weights(lead.fit.settings.solution) * (found.purity > 0) + 1e-300
+    # A ploidy that is stated of the sample chooses among the lead's points, or sets it apart.
+    stated, p_other = sample.fit.settings.ploidy, 0.0
+    if stated:
+        weights *= _likeness(found.ploidy - stated) / weights.sum()
+        p_other = 1 / (1 + weights.sum() / _RESCALED)
+    points = _resample(weights, POINTS)
     # Two copies in the lead's tumour cells give the ratio of its baseline, times its purity.
     ratios, purest = np.exp2(found.baseline[points] - fitted.lead_centre), found.purity[points]
     purity = (dilutions * ratios * purest / diluted(ratios, dilutions)).clip(_LEAST_PURITY, 1)
@@ -48,8 +54,8 @@ def scale_of(sample: Profile, lead: Profile, fitted: Regression, dilutions: Floa
     p_apart = 0.0
     for number in np.unique(found.solution[points]):
         these = np.flatnonzero(found.solution[points] == number)
-        misfit = (own.ploidy - found.means["ploidy"][number]) / _PLOIDY_CHANGE
-        alike = own.weight * (own.purity > 0) / (1 + misfit**2 / 8) ** 6
+        change = own.ploidy - found.means["ploidy"][number]
+        alike = own.weight * (own.purity > 0) * _likeness(change)
         doubt = np.log(own.purity[_resample(alike, POINTS)] + 1e-3).var() + _LEAST_DOUBT**2
         evolved = own.p_tumour**2 * private**4 / (private**4 + doubt**2)
         p_apart += len(these) / POINTS * evolved / (1 + alike.sum() / _RESCALED)
@@ -67,7 +73,12 @@ def scale_of(sample: Profile, lead: Profile, fitted: Regression, dilutions: Floa
         limit=float(np.quantile(purity, INTERVAL[1])),
     )
     dilutions = purity / np.maximum(purest * ratios + purity * (1 - ratios), 1e-3)
-    return Scale(solutions, float(np.median(dilutions)), p_apart)
+    return Scale(solutions, float(np.median(dilutions)), max(p_apart, p_other))
+
+
+def _likeness(change: Floats) -> Floats:
+    """How well a difference in ploidy suits two samples of one tumour, from 0 to 1."""
+    return np.asarray((1 + (change / _PLOIDY_CHANGE) ** 2 / 8) ** -6)
 
 
 def _resample(weights: Floats, count: int) -> Ints:
