@@ -14,9 +14,9 @@ pub const GAMMA: usize = 3;
 pub const FRACTION: usize = 4;
 pub const SHARED: usize = 5;
 const DIFFUSE: usize = 6;
-const EVENTS: usize = 7;
+pub const EVENTS: usize = 7;
 const LATE_EVENTS: usize = 8;
-const LOSSES: usize = 9;
+pub const LOSSES: usize = 9;
 pub const SHARE_SCATTER: usize = 10;
 pub const BALANCE: usize = 11;
 const COMPRESSION: usize = 12;
@@ -167,16 +167,22 @@ impl Known {
         }
     }
 
+    pub fn gamma(&self, coordinate: f32) -> f32 {
+        match self.platform {
+            Platform::Sequencing => 1.0,
+            Platform::Array => 1.0 - 0.7 * logistic(0.3 + coordinate),
+            Platform::Unknown => 1.0 - 0.7 * logistic(2.5 * coordinate - 2.0),
+        }
+    }
+
     pub fn params(&self, kind: Kind, z: &Coordinates, centre: Centre) -> Params {
-        let (gamma, compression) = match self.platform {
+        let compression = match self.platform {
             // Errors and mapping bias move shares by about a hundredth of their deviation.
-            Platform::Sequencing => (0.0, 0.03 * z[COMPRESSION]),
-            Platform::Array => (logistic(0.3 + z[GAMMA]), logistic(2.0 * z[COMPRESSION] - 2.5)),
-            Platform::Unknown => {
-                (logistic(2.5 * z[GAMMA] - 2.0), logistic(2.5 * z[COMPRESSION] - 3.5))
-            }
+            Platform::Sequencing => 0.03 * z[COMPRESSION],
+            Platform::Array => logistic(2.0 * z[COMPRESSION] - 2.5),
+            Platform::Unknown => logistic(2.5 * z[COMPRESSION] - 3.5),
         };
-        let (gamma, compression) = (1.0 - 0.7 * gamma, 1.0 - 0.4 * compression);
+        let (gamma, compression) = (self.gamma(z[GAMMA]), 1.0 - 0.4 * compression);
         let purity = match kind {
             Kind::NoTumour => 1.0,
             _ => self
@@ -244,6 +250,11 @@ impl Params {
     pub fn copies(&self, level: f32, normal: f32) -> f32 {
         let ratio = ((level - self.offset) / self.gamma).min(20.0).exp2();
         normal * (ratio - 1.0 + self.purity) / self.purity
+    }
+
+    /// The level of some copies in the tumour cells, on an autosome.
+    pub fn level(&self, copies: f32) -> f32 {
+        self.offset + self.gamma * (0.5 * self.purity * copies + 1.0 - self.purity).max(0.01).log2()
     }
 
     pub fn ploidy(&self, centre: Centre) -> f32 {

@@ -4,8 +4,8 @@
 //! method climbs from each, and importance sampling weighs what it finds.
 
 use super::params::{
-    BALANCE, Coordinates, DIMENSIONS, FRACTION, GAMMA, Kind, LEVEL_SCATTER, OFFSET, PURITY, Params,
-    Platform, SHARE_SCATTER, SHARED,
+    BALANCE, Coordinates, DIMENSIONS, EVENTS, FRACTION, GAMMA, Kind, Known, LEVEL_SCATTER, LOSSES,
+    OFFSET, PURITY, Params, Platform, SHARE_SCATTER, SHARED,
 };
 use super::target::Target;
 use crate::mcmc::{Rng, normal};
@@ -27,6 +27,12 @@ pub struct Effort {
 const PLOIDIES: [(f32, f32); 2] = [(1.3, 3.5), (2.2, 5.6)];
 /// The step of a numerical derivative.
 const STEP: f32 = 1e-3;
+/// That of a second derivative.
+const STRIDE: f32 = 0.03;
+/// So many of the weightiest modes are starts for the other kind of tumour.
+const CROSSED: usize = 2;
+/// A climb goes on while each step makes up this share of what it lacks of the best height, less this.
+const PACE: (f32, f32) = (0.2, 4.0);
 /// Samples spread this much wider than a mode's curvature says. Every fourth has the second factor.
 const WIDER: [f32; 2] = [1.05, 1.5];
 /// A mode gets samples by this power of its mass.
@@ -44,6 +50,9 @@ pub struct Mode {
     /// ln of the density at the centre, and of det L.
     height: f32,
     sharpness: f32,
+    known: Known,
+    /// How purity and the offset move with the coordinate of γ.
+    ridge: Coordinates,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -65,7 +74,22 @@ pub fn modes(target: &mut Target, effort: Effort) -> Vec<Mode> {
             }
         }
     }
-    found.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
+    let weightiest = |a: &Mode, b: &Mode| b.log_mass().total_cmp(&a.log_mass());
+    found.sort_by(weightiest);
+    // The two kinds of tumour have the same lattice, so each may have missed a mode of the other.
+    for index in 0..found.len().min(CROSSED) {
+        let Mode { kind, centre, place: [_, ploidy], .. } = found[index];
+        let other = if kind == Kind::Doubled { Kind::Undoubled } else { Kind::Doubled };
+        let (low, high) = PLOIDIES[usize::from(other == Kind::Doubled)];
+        let suits = kind != Kind::NoTumour && (low..high).contains(&(ploidy as f32));
+        if suits && target.known.prior(other) > 0.0 {
+            let mut start = centre;
+            start[EVENTS..=LOSSES].fill(0.0);
+            let mode = climb(target, other, start, effort.steps, &found);
+            found.extend(mode);
+        }
+    }
+    found.sort_by(weightiest);
     found
 }
 
@@ -139,6 +163,7 @@ fn climb(
     found: &[Mode],
 ) -> Option<Mode> {
     let (mut step, mut rise) = (0, f32::INFINITY);
+    let best = found.iter().fold(f32::MIN, |best, other| best.max(other.height));
     loop {
         // The subclone's size has modes of its own.
         if kind != Kind::NoTumour && step == 2 {
@@ -154,10 +179,11 @@ fn climb(
         if found.iter().any(|other| other.holds(&mode)) {
             return None;
         }
-        if step == steps || step > 2 && rise < 0.05 {
+        let behind = (best - mode.height - PACE.1).max(0.0);
+        if step == steps || step > 2 && rise < 0.05 + PACE.0 * behind {
             return Some(mode);
         }
-        let along = |by: f32| std::array::from_fn(|i| (z[i] + by * direction[i]).clamp(-8.0, 8.0));
+        let along = |by: f32| mode.shifted(direction.map(|x| by * x)).map(|x| x.clamp(-8.0, 8.0));
         let mut best = (target.log_density(kind, &along(1.0)), 1.0);
         let factor = if best.0 > mode.height { 2.0 } else { 0.4 };
         for _ in 0..4 {
@@ -177,7 +203,8 @@ fn climb(
 /// the stretches' gradients (Berndt et al. 1974), which needs no second derivative.
 fn newton(target: &mut Target, kind: Kind, z: Coordinates) -> (Mode, Coordinates) {
     let height = target.log_density(kind, &z);
-    let place = target.place(&target.params(kind, &z));
+    let params = target.params(kind, &z);
+    let (place, mut rises) = (target.place(&params), Coordinates::default());
     let (terms, weights) = (target.terms.as_flattened().to_vec(), target.weights.concat());
     let (mut precision, mut gradient) = (Matrix::default(), Coordinates::default());
     let mut slopes: Vec<(usize, Vec<f32>)> = Vec::with_capacity(DIMENSIONS);
@@ -188,6 +215,8 @@ fn newton(target: &mut Target, kind: Kind, z: Coordinates) -> (Mode, Coordinates
             let mut moved = z;
             moved[i] += STEP;
             target.log_density(kind, &moved);
+            let levels = [params, target.params(kind, &moved)].map(|p| p.level(place[1] as f32));
+            rises[i] = (levels[1] - levels[0]) / STEP;
             let changes = target.terms.as_flattened().iter().zip(&terms);
             let own: Vec<f32> = changes.map(|(after, before)| (after - before) / STEP).collect();
             let weighted: Vec<f32> = own.iter().zip(&weights).map(|(a, b)| a * b).collect();
@@ -196,13 +225,26 @@ fn newton(target: &mut Target, kind: Kind, z: Coordinates) -> (Mode, Coordinates
             slopes.iter().for_each(|(j, other)| precision[i][*j] += dot(&weighted, other));
         }
     }
-    let factor = cholesky(precision);
-    for i in 0..DIMENSIONS {
-        gradient[i] = (gradient[i] - dot(&factor[i][..i], &gradient[..i])) / factor[i][i];
+    if target.known.is_flat(OFFSET) {
+        // Stretches that lie right at their points have no gradient, and yet they fix the mean level.
+        let mut moved = z;
+        moved[OFFSET] += STRIDE;
+        let fall = height + STRIDE * gradient[OFFSET] - target.log_density(kind, &moved);
+        let missed = (2.0 * fall / STRIDE.powi(2) - precision[OFFSET][OFFSET]).max(0.0);
+        let rises = rises.map(|rise| rise / rises[OFFSET]);
+        for (i, row) in precision.iter_mut().enumerate() {
+            (0..=i).for_each(|j| row[j] += missed * rises[i] * rises[j]);
+        }
     }
+    let factor = cholesky(precision);
     let sharpness = (0..DIMENSIONS).map(|i| factor[i][i].ln()).sum();
-    let mode = Mode { kind, centre: z, place, factor, height, sharpness };
-    let direction = mode.unwhiten(gradient);
+    let (known, ridge) = (target.known, Coordinates::default());
+    let mut mode = Mode { kind, centre: z, place, factor, height, sharpness, known, ridge };
+    let with_gamma = mode.solve(std::array::from_fn(|i| f32::from(i == GAMMA)));
+    for i in [PURITY, OFFSET] {
+        mode.ridge[i] = with_gamma[i] / with_gamma[GAMMA];
+    }
+    let direction = mode.solve(gradient);
     (mode, direction)
 }
 
@@ -223,7 +265,7 @@ pub fn sample(target: &mut Target, modes: &[Mode], effort: Effort, rng: &mut Rng
                 0 => mode.unwhiten(std::array::from_fn(|_| wider * normal(rng) as f32)),
                 _ => shift.map(|x| -x),
             };
-            let z = std::array::from_fn(|i| mode.centre[i] + shift[i]);
+            let z = mode.shifted(shift);
             let rivals = modes.iter().zip(&counts).filter(|(other, _)| other.kind == mode.kind);
             let proposed: f64 = rivals.map(|(other, &n)| n as f64 * other.density(&z)).sum();
             let mut log_weight = target.log_density(mode.kind, &z) - proposed.ln() as f32;
@@ -248,6 +290,28 @@ impl Mode {
             && self.distance(&other.centre) < 6.0
     }
 
+    /// How far the ridge has bent away from its tangent, in multiples of `ridge`, at a coordinate of
+    /// γ. A greater purity makes up for a smaller γ, so the ridge is nearly straight in 1/γ.
+    fn bend(&self, coordinate: f32) -> f32 {
+        let (at, from) = (|z: f32| self.known.gamma(z).recip(), self.centre[GAMMA]);
+        let slope = (at(from + STRIDE) - at(from - STRIDE)) / (2.0 * STRIDE);
+        (at(coordinate) - at(from) - slope * (coordinate - from)) / (slope + 0.002)
+    }
+
+    /// The point at a shift from the centre, along the ridge. That leaves volumes as they are.
+    fn shifted(&self, shift: Coordinates) -> Coordinates {
+        let bend = self.bend(self.centre[GAMMA] + shift[GAMMA]);
+        std::array::from_fn(|i| self.centre[i] + shift[i] + bend * self.ridge[i])
+    }
+
+    /// The covariance times x.
+    fn solve(&self, mut x: Coordinates) -> Coordinates {
+        for (i, row) in self.factor.iter().enumerate() {
+            x[i] = (x[i] - dot(&row[..i], &x[..i])) / row[i];
+        }
+        self.unwhiten(x)
+    }
+
     /// L⁻ᵀx.
     fn unwhiten(&self, mut x: Coordinates) -> Coordinates {
         for i in (0..DIMENSIONS).rev() {
@@ -259,9 +323,10 @@ impl Mode {
 
     /// The square of Mahalanobis's distance.
     fn distance(&self, z: &Coordinates) -> f32 {
-        let mut white = Coordinates::default();
+        let (mut white, bend) = (Coordinates::default(), self.bend(z[GAMMA]));
         for (i, row) in self.factor.iter().enumerate() {
-            (0..DIMENSIONS).for_each(|j| white[j] += row[j] * (z[i] - self.centre[i]));
+            let shift = z[i] - self.centre[i] - bend * self.ridge[i];
+            (0..DIMENSIONS).for_each(|j| white[j] += row[j] * shift);
         }
         dot(&white, &white)
     }

@@ -17,9 +17,11 @@ const MOST: usize = 24;
 const DOUBT: [f64; 3] = [0.1, 1.5, 0.4];
 /// That between no tumour and any.
 const DOUBT_OF_ANY: f64 = 0.3;
+/// The share of the posterior that lies under an upper limit.
+const UPPER: f64 = 0.95;
 
 const WITH_ALLELES: Effort = Effort { grid: (20, 16), starts: 6, steps: 12, samples: 1500 };
-const RATIOS_ALONE: Effort = Effort { grid: (10, 8), starts: 3, steps: 5, samples: 300 };
+const RATIOS_ALONE: Effort = Effort { grid: (10, 8), starts: 4, steps: 10, samples: 240 };
 
 #[derive(Debug, Clone, Copy)]
 pub struct Sample {
@@ -36,7 +38,7 @@ pub struct Sample {
 pub struct Posterior {
     /// Solutions are numbered from the likeliest.
     pub samples: Vec<Sample>,
-    /// If there seems to be no tumour: the purity under which a usual one might have gone unseen.
+    /// If there seems to be no tumour: the purity under which one might have gone unseen.
     pub limit: f64,
     /// The level of the median base.
     pub middle: f32,
@@ -62,12 +64,24 @@ impl Posterior {
         hedge(&mut samples);
         rank(&mut samples);
         let normal = modes.iter().find(|mode| mode.kind == Kind::NoTumour);
-        let limit = normal.map_or(0.0, |mode| limit(&mut target, mode));
+        let limit = normal.map_or(0.0, |mode| limit(&mut target, mode).max(highest(&samples)));
         Self { samples, limit, middle: target.centre.middle }
     }
 }
 
-/// The purity under which 95% of the posterior lies, for a tumour with the usual events on top of
+/// The purity under which 95% of the posterior lies, given a tumour.
+fn highest(samples: &[Sample]) -> f64 {
+    let mut tumours: Vec<&Sample> = samples.iter().filter(|s| s.purity > 0.0).collect();
+    tumours.sort_by(|a, b| a.purity.total_cmp(&b.purity));
+    let mut left = UPPER * tumours.iter().map(|sample| sample.weight).sum::<f64>();
+    let passes = |sample: &&Sample| {
+        left -= sample.weight;
+        left <= 0.0
+    };
+    tumours.into_iter().find(passes).map_or(0.0, |sample| sample.purity)
+}
+
+/// The same for a tumour with the usual events on top of
 /// the noise and the events that `normal` finds.
 fn limit(target: &mut Target, normal: &Mode) -> f64 {
     const STEPS: i32 = 40;
@@ -82,7 +96,7 @@ fn limit(target: &mut Target, normal: &Mode) -> f64 {
     };
     let masses: Vec<f64> = purities.clone().map(mass).collect();
     let best = masses.iter().copied().fold(f64::MIN, f64::max);
-    let mut left = 0.95 * masses.iter().map(|mass| (mass - best).exp()).sum::<f64>();
+    let mut left = UPPER * masses.iter().map(|mass| (mass - best).exp()).sum::<f64>();
     for (purity, mass) in purities.zip(masses.iter().map(|mass| (mass - best).exp())) {
         if mass >= left {
             return (f64::from(purity) * 1.15_f64.powf(left / mass - 0.5)).min(1.0);
