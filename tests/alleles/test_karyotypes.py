@@ -92,6 +92,39 @@ def test_scars_follow_their_definitions(tumour):
     assert rjacgh.fit(table.head(3000), build="hg19").summary()["hrd_sum"] is None
 
 
+def test_small_events_make_no_scars_and_hide_none(tumour):
+    """Each part is 1.2 Mb. Neither amplicon has a site."""
+    lost, gain = (1, 0), (4, 1)
+    chromosomes = [
+        [*[lost] * 50, (5, 0), *[lost] * 49],
+        [*[lost] * 50, (14, 0), *[lost] * 49],
+        [*[ONE] * 30, *[lost] * 20, (0, 0), *[lost] * 20, *[ONE] * 29],
+        [*[ONE] * 75, gain, ONE, ONE, gain, *[(2, 1)] * 21],
+    ]
+    table = tumour(genome(*chromosomes, *CLONAL), 0.7, size=600).with_columns(
+        pl.col("pos") // 2 + 1
+    )
+    amplified = pl.col("chrom").is_in(["1", "2"]) & pl.col("pos").is_between(60e6, 61.1e6)
+    table = table.with_columns(pl.when(~amplified).then(pl.col("ref", "alt")))
+    fit = rjacgh.fit(table, build="hg19")
+    assert [fit.summary()[name] for name in ("hrd_loh", "hrd_lst")] == [1, 2]
+    amplicons = fit.regions(["1:60.3M-60.9M", "2:60.3M-60.9M"])
+    assert amplicons["minor"].to_list() == [0, 0]
+    assert amplicons["p_loh"].min() > 0.5
+
+
+def test_a_gene_without_probes_is_less_sure_the_further_they_are(tumour):
+    fit = rjacgh.fit(tumour(genome((1, 0), [(1, 0), (2, 1)], *CLONAL), 0.8))
+    places = ["1:50.1M-50.2M", "1:125M-126M", "1:160M-161M", "1:9000M-9001M", "2:59.63M-59.65M"]
+    found = fit.regions(places)
+    assert set(found["evidence"]) == {"no_probe"}
+    assert found["p_loh"][0] > 0.99
+    assert (found["p_loh"][:4].diff()[1:] < -0.002).all()
+    assert found["p_loh"][3] == pytest.approx(4.5 / 22, abs=0.07)
+    assert found.select("major", "minor").rows()[3:] == [ONE, (1, 0)]
+    np.testing.assert_allclose(found["p_state"][[0, 1, 4]], found["p_loss"][[0, 1, 4]], atol=0.03)
+
+
 @pytest.mark.parametrize(
     ("events", "fraction"),
     [([(1, 0, 0.3)], 0.3), ([[ONE, (2, 0, 0.4)]], 0.4), ([(2, 1)], 1), ([[ONE, (2, 0)]] * 8, 1)],

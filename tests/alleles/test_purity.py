@@ -1,11 +1,14 @@
 """Purity, ploidy and the copies of each allele."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
 import rjacgh
 from rjacgh import InputError
+from rjacgh.posterior.lattice import Solutions, solve
 
 BALANCED = [(1, 1)] * 6
 DIPLOID = [(1, 0), (2, 1), (2, 0), (1, 0), (3, 1), (2, 1), *BALANCED]
@@ -68,6 +71,45 @@ def test_a_normal_has_no_tumour(tumour):
     assert set(states(fit.probes())) == {(1, 1)}
     assert fit.relabel(ploidy=2).summary()["purity"] == 0
     assert set(states(fit.relabel(ploidy=4).probes())) == {(2, 2)}
+
+
+def test_an_unseen_tumour_is_under_the_upper_limit(tumour):
+    karyotype = [*[(1, 0)] * 6, *[(2, 1)] * 3, *[(1, 1)] * 13]
+    rows = [rjacgh.fit(tumour(karyotype, 0.06, size=200, seed=i)).summary() for i in range(5)]
+    assert not any(row["purity"] for row in rows)
+    assert sum(0.06 < row["purity_high"] < 0.15 for row in rows) >= 4
+
+
+@pytest.mark.parametrize(("none", "purity"), [(0.45, 0.1), (0.55, 0)])
+def test_a_probable_tumour_has_a_purity_though_no_one_solution_leads(fit, none, purity):
+    solutions = Solutions.of(
+        np.arange(3),
+        np.array([none, 0.6 * (1 - none), 0.4 * (1 - none)]),
+        purity=np.array([0, 0.1, 0.05]),
+        ploidy=np.array([2, 1.8, 3.6]),
+        baseline=np.zeros(3),
+        doubled=np.arange(3) == 2,
+        limit=0.1,
+    )
+    row = replace(fit, interpretation=replace(fit.interpretation, solutions=solutions)).summary()
+    assert (row["purity"], row["ploidy"]) == pytest.approx((purity, 1.8 if purity else 2))
+
+
+@pytest.mark.parametrize("noise", [0, 0.15])
+def test_one_flat_chromosome_is_no_tumour_under_any_seed(noise):
+    values = np.random.default_rng(0).normal(0, noise, 1000)
+    table = pl.DataFrame({"chrom": 1, "pos": 1 + 200_000 * np.arange(1000), "log2": values})
+    chances = [rjacgh.fit(table, seed=seed).summary()["p_tumour"] for seed in range(20)]
+    assert max(chances) < 0.5
+
+
+def test_solutions_from_ratios_depend_little_on_the_seed(tumour):
+    table = tumour([[state, (1, 1)] for state in DIPLOID * 2], 0.5, size=150)[:, :4]
+    fit = rjacgh.fit(table)
+    models = (replace(fit.model, settings=replace(fit.settings, seed=i)) for i in range(30))
+    found = [solve(model, fit.draws)[0] for model in models]
+    assert np.median([1 / (each.weight**2).sum() for each in found]) > 30
+    assert np.std([each.weight @ (each.ploidy < 2.5) for each in found]) < 0.05
 
 
 def test_without_alleles_nothing_is_inferred(tumour):

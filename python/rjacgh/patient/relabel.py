@@ -20,7 +20,7 @@ def reinterpret(fit: Posterior, settings: Settings) -> Interpretation:
         return replace(interpret(rule, fit.draws), ambiguous=meaning.ambiguous)
     if settings.solution == old.solution:
         return interpret(model, fit.draws, (found, meaning.karyotypes))
-    chosen = settings.solution or 0
+    chosen = found.number(settings.solution)
     exists = chosen < len(found.means["purity"])
     return interpret(model, fit.draws, (found, under(fit, found, chosen) if exists else None))
 

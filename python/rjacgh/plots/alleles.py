@@ -72,7 +72,7 @@ def solutions(fit: Fit, *, ax: "Axes | None" = None) -> "Figure":
     bar.ax.tick_params(labelsize=style.SMALL_TEXT)
     for row in table.iter_rows(named=True):
         number, purity, chance = row["solution"], row["purity"], row["probability"]
-        chosen = number == (fit.settings.solution or 0)
+        chosen = number == points.number(fit.settings.solution)
         if chosen or (chance >= _NAMED and number < _MOST_NAMED):
             place, colour = (row["ploidy"], purity), "#D55E00" if chosen else "black"
             label = f"{number}: {chance:.3f}{' (no tumour)' * (not purity)}"

@@ -9,6 +9,7 @@ from rjacgh._util.arrays import Floats, Ints, Mask, Singles, States
 from rjacgh._util.frames import blanked
 from rjacgh.posterior import Posterior
 from rjacgh.posterior.lattice import Karyotypes
+from rjacgh.posterior.locate import Located
 
 Keys = NDArray[np.integer] | Mask
 
@@ -33,16 +34,13 @@ def probe_columns(fit: Posterior) -> list[pl.Series]:
     return _columns(fit, slice(None), *fit.likeliest_states, p_loh)
 
 
-def region_columns(
-    fit: Posterior, first: Ints, last: Ints, totals: Floats, least: float
-) -> list[pl.Series]:
-    """For the probes ``first:last``: their commonest state, and whether over ``least`` has it."""
+def region_columns(fit: Posterior, regions: "Intervals") -> list[pl.Series]:
+    """The commonest state of each, and whether most of it has that."""
     if (found := fit.interpretation.karyotypes) is None:
         return []
-    regions = Regions(fit, first, last, totals, least)
-    states = _commonest(fit.likeliest_states[0], first, last, totals)
+    states = regions.commonest(found.states, fit.likeliest_states[0])
     chances = regions.most(found.states, states), regions.most(has_loh(found), True)
-    return _columns(fit, (first + last) // 2, states, *chances)
+    return _columns(fit, (regions.first + regions.last) // 2, states, *chances)
 
 
 def segment_columns(fit: Posterior, first: Ints, last: Ints) -> list[pl.Series]:
@@ -98,6 +96,55 @@ class Regions:
         regions = (*self.ends, np.full(len(self.ends[0]), wanted, np.uint16))
         keys = per_run.astype(np.uint16, copy=False)
         return _core.state_shares(self.draws, keys, values, regions, self.totals, self.least)
+
+
+class Intervals:
+    """`Regions` that may have no probe.
+
+    The middle of such a one has the state of the probe before it, of that after it, or else of any
+    place in the genome. What `regions.summarise` has ``found`` gives the chances of the three.
+    """
+
+    def __init__(
+        self, fit: Posterior, at: Located, totals: Floats, least: float, found: dict[str, Floats]
+    ):
+        self.fit, self.totals, self.least = fit, totals, least
+        self.first, self.last = at.with_neighbours(fit.signal.offsets)
+        self.empty = at.first == at.last
+        after, neither = found["from_after"][self.empty], found["from_neither"][self.empty]
+        self.sides = np.array([self.first[self.empty], self.last[self.empty] - 1])
+        self.carried, self.fresh = np.array([1 - after - neither, after]), neither
+
+    def commonest(self, per_run: States, per_probe: States) -> States:
+        found = _commonest(per_probe, self.first, self.last, self.totals)
+        if self.empty.any():
+            usual, sides = self._usual(per_run), per_probe[self.sides]
+            rivals = np.vstack([sides, np.full(len(self.fresh), usual.argmax())])
+            chances = ((rivals[:, None] == sides) * self.carried).sum(1) + self.fresh * usual[
+                rivals
+            ]
+            found[self.empty] = chances.argmax(0).choose(rivals)
+        return found
+
+    def most(self, per_run: Keys, wanted: Keys | int) -> Floats:
+        """See `Regions.most`."""
+        each, empty = np.full(len(self.empty), wanted, np.uint16), self.empty
+
+        def within(first: Ints, last: Ints, rows: Mask) -> Floats:
+            return Regions(self.fit, first, last, self.totals, self.least).most(per_run, each[rows])
+
+        found = np.empty(len(empty))
+        found[~empty] = within(self.first[~empty], self.last[~empty], ~empty)
+        if empty.any():
+            sides = [within(probes, probes + 1, empty) for probes in self.sides]
+            found[empty] = (self.carried * sides).sum(0)
+            found[empty] += self.fresh * self._usual(per_run)[each[empty]]
+        return found
+
+    def _usual(self, per_run: Keys) -> Floats:
+        """The expected share of the probes that has each value."""
+        sizes = self.fit.draws.run_ends - self.fit.draws.run_starts
+        return np.asarray(np.bincount(per_run, sizes, minlength=2) / sizes.sum())
 
 
 def _commonest(states: States, first: Ints, last: Ints, totals: Floats) -> States:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rjacgh._util.arrays import Floats, Ints, States
 from rjacgh._util.frames import blanked
 from rjacgh.posterior import GAIN, LOSS, NORMAL, Posterior
-from rjacgh.posterior.alleles import Regions, major_and_minor
+from rjacgh.posterior.alleles import Intervals, Regions, major_and_minor
 
 Numbers = NDArray[np.integer]
 
@@ -59,7 +59,7 @@ def event_chances(fit: Posterior, probe: Numbers, level: Floats, margin: Floats)
     return [(1 + np.tanh(excess / scale / 2)) / 2 for excess in (low - shift, shift - high)]
 
 
-def counted_chances(fit: Posterior, probe: Numbers, regions: Regions) -> list[Floats]:
+def counted_chances(fit: Posterior, probe: Numbers, regions: Intervals) -> list[Floats]:
     """`event_chances`, from the karyotypes of the draws."""
     assert fit.interpretation.karyotypes
     totals = total_copies(fit.interpretation.karyotypes.states)
@@ -128,10 +128,9 @@ def total_copies(states: States) -> Ints:
 
 
 def chosen_solution(fit: Posterior) -> dict[str, float] | None:
-    """With fitted alleles, the `Solutions.means` of the stated solution, or of the likeliest."""
-    if (found := fit.interpretation.solutions) is None:
-        return None
-    return {name: float(each[fit.settings.solution or 0]) for name, each in found.means.items()}
+    """With fitted alleles, what `Solutions.chosen` gives."""
+    found = fit.interpretation.solutions
+    return found.chosen(fit.settings.solution) if found else None
 
 
 def normal_copies(fit: Posterior, probe: Numbers) -> Ints:

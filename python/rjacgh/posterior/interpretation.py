@@ -57,7 +57,8 @@ def interpret(
             f"solution is {settings.solution}, but those of sample {sample!r} run from 0 to "
             f"{solutions.solution.max()}."
         )
-    purity, baseline = (solutions.means[n][settings.solution or 0] for n in ("purity", "baseline"))
+    chosen = solutions.chosen(settings.solution)
+    purity, baseline = chosen["purity"], chosen["baseline"]
     if settings.baseline is not None:
         baseline = settings.baseline
     rule = replace(settings, baseline=baseline, purity=max(purity, 0.01) if purity else None)

@@ -44,7 +44,7 @@ class Solutions(Record):
     weight: Floats = stored(np.float64, "point")
     #: Solutions are numbered from 0, the likeliest.
     solution: Codes = stored(np.uint8, "point")
-    #: If there seems to be no tumour, the purity under which a usual one might have gone unseen.
+    #: If there seems to be no tumour, the purity under which one might have gone unseen.
     limit: float
 
     @classmethod
@@ -63,11 +63,15 @@ class Solutions(Record):
     def p_tumour(self) -> float:
         return min(float(self.weight @ (self.purity > 0)), 1.0)
 
-    @property
-    def fraction(self) -> float:
-        """The purity of the likeliest tumour if one is probable, and otherwise 0."""
-        purities = self.means["purity"]
-        return float(purities[purities > 0][0]) if self.p_tumour > 0.5 else 0.0
+    def number(self, solution: int | None) -> int:
+        """That of the stated solution, or else of the likeliest tumour if any is probable."""
+        suits = (self.means["purity"] > 0) == (self.p_tumour > 0.5)
+        return int(suits.argmax()) if solution is None else solution
+
+    def chosen(self, solution: int | None) -> dict[str, float]:
+        """The `means` of the solution with that `number`."""
+        number = self.number(solution)
+        return {name: float(means[number]) for name, means in self.means.items()}
 
     @cached_property
     def means(self) -> dict[str, Floats]:

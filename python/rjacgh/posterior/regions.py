@@ -12,7 +12,7 @@ from rjacgh.data.genes import named_genes
 from rjacgh.data.intervals import arms_of, band_names, chromosome_numbers
 from rjacgh.errors import InputError
 from rjacgh.posterior import NORMAL, Posterior, call_names, likeliest
-from rjacgh.posterior.alleles import Regions, region_columns
+from rjacgh.posterior.alleles import Intervals, region_columns
 from rjacgh.posterior.bases import bases_before
 from rjacgh.posterior.copies import counted_chances, counted_events, event_chances, events
 from rjacgh.posterior.flags import as_cell, flags
@@ -41,11 +41,10 @@ def region_table(fit: Posterior, intervals: Any, cytobands: Any) -> pl.DataFrame
     no_call = undetermined | only_outliers & (call == NORMAL)
     margin = (found["mean_high"] - found["mean_low"]) / 2
     middle, called = _middle(fit, located), np.where(no_call, NORMAL, call)
-    if alleles := _alleles(fit, located, totals, 0.5):
+    regions = Intervals(fit, located, totals, 0.5, found)
+    if alleles := region_columns(fit, regions):
         event = counted_events(fit, middle, alleles[0] + alleles[1], called)
-        chances = counted_chances(
-            fit, middle, Regions(fit, *located.with_neighbours(fit.signal.offsets), totals, 0.5)
-        )
+        chances = counted_chances(fit, middle, regions)
     else:
         event = events(fit, middle, found["mean"], margin, called)
         chances = event_chances(fit, middle, found["mean"], margin)
@@ -82,7 +81,7 @@ def arm_table(fit: Posterior, cytobands: Any, min_fraction: float) -> pl.DataFra
     results = [
         blanked(call_names(found["call"]), undetermined),
         *(pl.Series(name, found[name]) for name in names),
-        *_alleles(fit, located, totals, min_fraction),
+        *region_columns(fit, Intervals(fit, located, totals, min_fraction, found)),
     ]
     return _assemble(fit, arms, located, counts, results, undetermined).filter(pl.col.n_probes > 0)
 
@@ -92,10 +91,6 @@ def summarise(fit: Posterior, located: Located, totals: Floats, least: float) ->
     transitions = (fit.draws.transition, fit.model.rates(fit.draws))
     found = _core.summarise_regions(fit, least_step(fit), transitions, located, totals, least)
     return found | {"call": likeliest(found["p_loss"], found["p_gain"])}
-
-
-def _alleles(fit: Posterior, located: Located, totals: Floats, least: float) -> list[pl.Series]:
-    return region_columns(fit, *located.with_neighbours(fit.signal.offsets), totals, least)
 
 
 def _own_genes(fit: Posterior) -> pl.DataFrame:

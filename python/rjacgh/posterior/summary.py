@@ -54,9 +54,7 @@ def _tumour(fit: Posterior) -> dict[str, Any]:
     names = ("purity", "purity_low", "purity_high", "ploidy", "p_solution", "p_doubled", "p_tumour")
     row = dict.fromkeys(names) | {"purity": fit.interpretation.purity, "ploidy": settings.ploidy}
     if solved := fit.interpretation.solutions:
-        chosen = {
-            name: float(means[settings.solution or 0]) for name, means in solved.means.items()
-        }
+        chosen = solved.chosen(settings.solution)
         row["ploidy"], row["p_solution"] = chosen["ploidy"], min(chosen["probability"], 1.0)
         given = (
             max(solved.p_tumour, 1e-300)
@@ -69,10 +67,7 @@ def _tumour(fit: Posterior) -> dict[str, Any]:
         if settings.purity:
             row["purity_low"] = row["purity_high"] = settings.purity
     if not settings.purity and (found := fit.lattice):
-        row["purity"], row["p_tumour"] = (
-            chosen["purity"] if solved else found.fraction,
-            found.p_tumour,
-        )
+        row["purity"], row["p_tumour"] = found.chosen(settings.solution)["purity"], found.p_tumour
         row["purity_low"], row["purity_high"] = found.interval(settings.solution)
     return row
 

@@ -81,10 +81,9 @@ def opening(
 
 def rivals(fit: Fit) -> list[Finding]:
     """The solutions of purity and ploidy that the findings leave out: at least the next one."""
-    if fit.interpretation.solutions:
-        texts = _solutions(
-            fit.solutions().filter(pl.col("solution") != (fit.settings.solution or 0))
-        )
+    if found := fit.interpretation.solutions:
+        others = pl.col("solution") != found.number(fit.settings.solution)
+        texts = _solutions(fit.solutions().filter(others))
         return [Finding("Rivals", f"Or {texts}." if texts else "No other purity fits.")]
     if fit.settings.purity:
         return [Finding("Tumour", f"Purity {fit.settings.purity:.2f}, as given.")]

@@ -1,5 +1,7 @@
 //! Draws the copies of every run of every draw.
 
+use std::cmp::Reverse;
+
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
@@ -17,6 +19,9 @@ const STEPS: usize = 9;
 /// Tumours under about this purity can seldom be ruled out, so they would give every sample some
 /// chance of any state anywhere. They are left out, as shifts under the threshold are from ratios.
 const FAINT: f64 = 0.05;
+/// An allele that is lost does not come back. So between two stretches with LOH, the prior that a
+/// very short one has both alleles is less by this factor.
+const REGAINED: f32 = 0.005;
 /// Its multiples, modulo 1, cover the unit interval evenly.
 const GOLDEN: f64 = 0.618_033_988_749_895;
 
@@ -44,20 +49,21 @@ impl Labels {
         let (paths, short) = (evidence.paths, evidence.short());
         let mut lattices =
             [[1, 1], [1, 0]].map(|germline| Likelihood::new(Lattice::new(germline, true)));
-        let mut mixtures = vec![Mixture::clonal([0, 0]); paths.ends.len()];
+        let mut mixtures: Vec<Option<Mixture>> = vec![None; paths.ends.len()];
         let mut calls = vec![0; paths.ends.len()];
         let (mut runs, mut stretches) = (Vec::new(), Vec::new());
         for (draw, params) in resample(&posterior.samples, solution, paths.n_draws()).enumerate() {
             for (is_single, likelihood) in [false, true].into_iter().zip(&mut lattices) {
+                let all = (paths.offsets[draw] as usize..).zip(paths.runs(draw).map(|run| run.0));
                 runs.clear();
+                runs.extend(all.filter(|(_, on)| single[(on.start + on.end) / 2] == is_single));
+                // The longest come first, so that a short one knows its flanks.
+                runs.sort_unstable_by_key(|(run, probes)| (Reverse(probes.len()), *run));
                 stretches.clear();
                 dispatch!(isa, simd => {
-                    for (run, (probes, _)) in (paths.offsets[draw] as usize..).zip(paths.runs(draw)) {
-                        if single[(probes.start + probes.end) / 2] == is_single {
-                            let (mean, error) = (evidence.means[run], evidence.errors[run]);
-                            stretches.push(evidence.stretch(probes, mean, error * error, short));
-                            runs.push(run);
-                        }
+                    for (run, probes) in &runs {
+                        let (mean, error) = (evidence.means[*run], evidence.errors[*run]);
+                        stretches.push(evidence.stretch(probes.clone(), mean, error * error, short));
                     }
                     if !runs.is_empty() {
                         likelihood.set(simd, &params, STEPS);
@@ -65,11 +71,19 @@ impl Labels {
                     for (runs, stretches) in runs.chunks(LANES).zip(stretches.chunks(LANES)) {
                         let batch = Batch::new(stretches, posterior.middle);
                         let sums = likelihood.of(simd, &params, &batch);
-                        for (lane, (&run, stretch)) in runs.iter().zip(stretches).enumerate() {
-                            let wanted = uniform(rng) as f32 * sums.as_slice()[lane];
-                            let point = likelihood.sums.partition_point(|sum| sum[lane] < wanted);
-                            mixtures[run] = mixture(likelihood, point, stretch, &params, rng);
-                            let change = total(mixtures[run].state) - total(likelihood.lattice.germline);
+                        for (lane, (&(run, _), stretch)) in runs.iter().zip(stretches).enumerate() {
+                            let found = loop {
+                                let wanted = uniform(rng) as f32 * sums.as_slice()[lane];
+                                let point = likelihood.sums.partition_point(|sum| sum[lane] < wanted);
+                                let found = mixture(likelihood, point, stretch, &params, rng);
+                                let doubted = found.state[1] > 0
+                                    && (uniform(rng) as f32) < stretch.brevity * (1.0 - REGAINED);
+                                if !(doubted && within_loh(evidence, &mixtures, run)) {
+                                    break found;
+                                }
+                            };
+                            mixtures[run] = Some(found);
+                            let change = total(found.state) - total(likelihood.lattice.germline);
                             calls[run] = likeliest(f64::from(change < 0.0), f64::from(change > 0.0)) as u8;
                         }
                     }
@@ -77,13 +91,25 @@ impl Labels {
             }
         }
         let code = |state: State| u16::from_be_bytes(state);
+        let mixtures = mixtures.iter().flatten();
         Self {
-            states: mixtures.iter().map(|mixture| code(mixture.state)).collect(),
-            fractions: mixtures.iter().map(|mixture| mixture.fraction).collect(),
-            others: mixtures.iter().map(|mixture| code(mixture.other)).collect(),
+            states: mixtures.clone().map(|mixture| code(mixture.state)).collect(),
+            fractions: mixtures.clone().map(|mixture| mixture.fraction).collect(),
+            others: mixtures.map(|mixture| code(mixture.other)).collect(),
             calls,
         }
     }
+}
+
+/// Whether a run's flanks have one allele alone in most cells. They are the nearest runs of its
+/// chromosome that have their copies already.
+fn within_loh(evidence: &Evidence, mixtures: &[Option<Mixture>], run: usize) -> bool {
+    let goes_on = |run: usize| evidence.offsets.binary_search(&evidence.paths.ends[run]).is_err();
+    let before = (0..run).rev().take_while(|&i| goes_on(i)).find_map(|i| mixtures[i]);
+    let after = (run..).take_while(|&i| goes_on(i)).find_map(|i| mixtures[i + 1]);
+    let has_loh =
+        |flank: Mixture| flank.state[0] > 0 && flank.state[1] == 0 && flank.fraction > 0.5;
+    before.or(after).is_some_and(has_loh) && after.is_none_or(has_loh)
 }
 
 /// Evenly spread over the weights, and over the draws.
@@ -124,7 +150,7 @@ fn mixture(
 /// noise cannot explain what that leaves over, other cells do.
 fn stray(stretch: &Stretch, params: &Params, germline: State, rng: &mut Rng) -> Mixture {
     let Alleles { imbalance, variance, .. } = stretch.alleles;
-    let sds = [(stretch.variance + params.level_scatter.powi(2)).sqrt(), variance.sqrt().min(0.2)];
+    let sds = [(stretch.variance + params.level_scatter.powi(2)).sqrt(), variance.sqrt().min(0.4)];
     let copies_at = |z: [f32; 2]| {
         let copies = params.copies(stretch.level + z[0] * sds[0], total(germline));
         let (copies, d) = (copies.clamp(0.0, 255.0), deviation(imbalance + z[1] * sds[1]));

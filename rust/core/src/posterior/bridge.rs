@@ -151,7 +151,8 @@ impl<'a> Bridge<'a> {
             u => model.states.start + pick(model.parameters, (1.0 - u) / fresh),
         };
         let share = [at_middle(loss, lost), at_middle(gain, gained)];
-        (Answer { all, any, most: share, share, level: at_middle(levels, mean) }, levels[state])
+        let (level, sources) = (at_middle(levels, mean), [from_b, fresh]);
+        (Answer { all, any, most: share, share, level, sources }, levels[state])
     }
 
     /// The paper's Q(x) is defined from probe to probe only, so the stretch counts as one more.
@@ -175,7 +176,8 @@ impl<'a> Bridge<'a> {
         weights.iter_mut().for_each(|weight| *weight /= total);
         let mean = |of: &[f64]| of[first..].iter().zip(&weights).map(|(x, w)| x * w).sum();
         let share = [mean(loss), mean(gain)];
-        let answer = Answer { all: share, any: share, most: share, share, level: mean(levels) };
+        let (level, sources) = (mean(levels), [0.0, 1.0]);
+        let answer = Answer { all: share, any: share, most: share, share, level, sources };
         (answer, levels[first + pick(&weights, u)])
     }
 }

@@ -10,7 +10,7 @@ const LEVEL_CREDIBILITY: f64 = 0.95;
 const GOLDEN: f64 = 0.618_033_988_749_895;
 
 /// The columns of [`summarise`].
-pub const COLUMNS: [&str; 12] = [
+pub const COLUMNS: [&str; 14] = [
     "p_all_loss",
     "p_all_gain",
     "p_any_loss",
@@ -23,6 +23,8 @@ pub const COLUMNS: [&str; 12] = [
     "mean",
     "mean_low",
     "mean_high",
+    "from_after",
+    "from_neither",
 ];
 
 #[derive(Debug, Clone)]
@@ -45,6 +47,9 @@ pub struct Answer {
     pub most: [f64; 2],
     pub share: [f64; 2],
     pub level: f64,
+    /// Without probes: the chances that its middle has the state of the probe after it, and one that
+    /// is carried over from neither side.
+    pub sources: [f64; 2],
 }
 
 /// One draw's run at the start of the current region, with its state at hand.
@@ -67,7 +72,7 @@ pub fn summarise(
     regions: &[Region],
     size_before: &[f64],
     min_fraction: f64,
-) -> Vec<[f64; 12]> {
+) -> Vec<[f64; COLUMNS.len()]> {
     let LabelledPaths { paths, offsets, .. } = *posterior;
     let (bridge, n_draws) = (Bridge::new(posterior, transitions), paths.n_draws());
     let cursor = |draw: usize, mut run: usize, probe: usize, chromosome: usize| {
@@ -89,7 +94,7 @@ pub fn summarise(
     // In that order, cursors only move forward.
     let mut cursors: Vec<Cursor> =
         (0..n_draws).map(|draw| cursor(draw, paths.offsets[draw] as usize, 0, 0)).collect();
-    let (mut rows, mut levels) = (vec![[0.0; 12]; regions.len()], vec![0.0; n_draws]);
+    let (mut rows, mut levels) = (vec![[0.0; COLUMNS.len()]; regions.len()], vec![0.0; n_draws]);
     for i in order {
         let (Region { chromosome, probes, flanks, stretch }, row) = (&regions[i], &mut rows[i]);
         let limits = offsets[*chromosome] as usize..offsets[chromosome + 1] as usize;
@@ -124,6 +129,7 @@ pub fn summarise(
             row.iter_mut().zip(pairs.as_flattened()).for_each(|(sum, value)| *sum += value);
             row[8] += 1.0 - unbroken;
             total += answer.level;
+            (0..2).for_each(|i| row[12 + i] += answer.sources[i] / n_draws as f64);
         }
         row[..8].iter_mut().zip([lost, gained].iter().cycle()).for_each(|(sum, more)| *sum += more);
         row[..9].iter_mut().for_each(|sum| *sum = (*sum / n_draws as f64).clamp(0.0, 1.0));

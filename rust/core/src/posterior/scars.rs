@@ -1,6 +1,6 @@
 //! The three counts of scars that deficient homologous recombination leaves.
 //!
-//! They are those of Abkevich, Birkbak and Popova et al. (each 2012), as scarHRD computes them.
+//! They are those of Abkevich, Birkbak and Popova et al. (each 2012).
 
 use std::ops::Range;
 
@@ -10,8 +10,9 @@ use super::karyotypes::Karyotypes;
 const LONG_LOH: i64 = 15_000_000;
 /// Shorter segments are left out before telomeric imbalance is looked for.
 const LEAST_IMBALANCE: i64 = 1_000_000;
-/// A transition lies between two segments this long, once those under the second are left out.
+/// A transition lies between two segments this long.
 const LARGE: i64 = 10_000_000;
+/// Shorter segments are smoothed away before LOH and transitions are looked for.
 const SMALL: i64 = 3_000_000;
 
 #[derive(Debug, Clone, Copy)]
@@ -69,12 +70,28 @@ fn joined(segments: impl Iterator<Item = Segment>) -> Vec<Segment> {
     all
 }
 
+/// Leaves out the small segments, the shortest first, and joins equal neighbours after each.
+fn smoothed(segments: impl Iterator<Item = Segment>) -> Vec<Segment> {
+    // The small segments that wait at the end of this are each shorter than the one before.
+    let mut all: Vec<Segment> = Vec::new();
+    for mut new in joined(segments) {
+        while all.pop_if(|last| last.length() < SMALL.min(new.length() + 1)).is_some() {
+            let equal = all.pop_if(|last| (last.major, last.minor) == (new.major, new.minor));
+            new.start = equal.map_or(new.start, |last| last.start);
+        }
+        all.push(new);
+    }
+    all.retain(|segment| segment.length() >= SMALL);
+    all
+}
+
 /// Stretches with one allele alone, in any number of copies, that are not the whole chromosome.
 fn long_loh(segments: &[Segment]) -> u32 {
-    if segments.iter().all(|segment| segment.minor == 0) {
+    let alleles = |&s: &Segment| Segment { major: s.major.min(1), minor: s.minor.min(1), ..s };
+    let merged = smoothed(segments.iter().map(alleles));
+    if merged.iter().all(|segment| segment.minor == 0) {
         return 0;
     }
-    let merged = joined(segments.iter().map(|&s| Segment { major: s.major.min(1), ..s }));
     merged.iter().filter(|s| (s.major, s.minor) == (1, 0) && s.length() > LONG_LOH).count() as u32
 }
 
@@ -100,7 +117,7 @@ fn transitions(segments: &[Segment], centromere: [i64; 2]) -> u32 {
     let within = |(from, to): (i64, i64)| {
         let cut =
             segments.iter().map(|&s| Segment { start: s.start.max(from), end: s.end.min(to), ..s });
-        let arm = joined(cut.filter(|segment| segment.length() >= SMALL));
+        let arm = smoothed(cut.filter(|segment| segment.length() >= 0));
         let is_large = |pair: &&[Segment]| {
             pair.iter().all(|s| s.length() >= LARGE) && pair[1].start - pair[0].end < SMALL
         };
