@@ -14,7 +14,7 @@ POINTS = 512
 #: Any first few of these cover the unit interval evenly, in no order.
 SHUFFLED = (np.arange(POINTS) * np.sqrt(2) + 0.5) % 1
 #: The sd of the difference in ploidy between samples, and the prior odds that it is anything else.
-_PLOIDY_CHANGE, _RESCALED = 0.25, 0.002
+_PLOIDY_CHANGE, _RESCALED = 0.25, 0.02
 #: No sample alone knows its purity better than to this share of it.
 _LEAST_DOUBT = 0.05
 #: A purity of 0 would mean no tumour.
