@@ -21,7 +21,7 @@ const DOUBT_OF_ANY: f64 = 0.3;
 const UPPER: f64 = 0.95;
 
 const WITH_ALLELES: Effort = Effort { grid: (20, 16), starts: 6, steps: 12, samples: 1500 };
-const RATIOS_ALONE: Effort = Effort { grid: (10, 8), starts: 4, steps: 10, samples: 240 };
+const RATIOS_ALONE: Effort = Effort { grid: (10, 8), starts: 3, steps: 10, samples: 240 };
 
 #[derive(Debug, Clone, Copy)]
 pub struct Sample {
