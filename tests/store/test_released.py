@@ -49,6 +49,14 @@ def test_each_fit_gives_its_recorded_table(path, tmp_path):
         assert fit.summary()["n_probes"] == then.height
 
 
+@pytest.mark.parametrize("name", ["ratios", "tumour", "plasma"])
+def test_version_2_keeps_its_purity_and_patient(name):
+    then = json.loads((HERE / f"released/0.2.0/{name}.summary.json").read_text())
+    now = rjacgh.load(HERE / f"released/0.2.0/{name}.rjacgh").summary()
+    for key in ("sample", "patient", "baseline", "min_shift", "purity", "ploidy"):
+        assert now.get(key) == pytest.approx(then.get(key))
+
+
 def test_relabelling_keeps_the_threshold_of_the_release():
     fit = rjacgh.load(HERE / "released/0.1.0/faint.rjacgh")
     assert fit.relabel(baseline=0.5).summary()["min_shift"] == 0.06
