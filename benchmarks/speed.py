@@ -1,6 +1,6 @@
 """CPU time of a default fit with its probes table, beside DNAcopy's in the same run.
 
-python benchmarks/speed.py [tumours spiked dense million threads command around] [--seed N]
+python benchmarks/speed.py [tumours bac wavy spiked dense million threads command around] [--seed N]
 """
 
 import argparse
@@ -132,8 +132,21 @@ def dense(_seed: int) -> None:
             compare(f"{name[:12]} {sample['sample'][0]}", sample, second_seed=True)
 
 
+def bac(_seed: int) -> None:
+    compare("snijders", sets.snijders())
+    for name in ("colorectal", "horlings_breast", "lymphoma", "wilting"):
+        compare(name, sets.real(name))
+
+
+def wavy(seed: int) -> None:
+    for noise in ("wgs", "panel", "exome", "pink", "smooth"):
+        compare(noise, sets.wavy(noise, seed, 6))
+
+
 PARTS = {
     "tumours": lambda seed: compare("simulated tumours", sets.tumours(seed, 200)),
+    "bac": bac,
+    "wavy": wavy,
     "spiked": lambda seed: compare("spiked", sets.spiked(seed, 3)),
     "dense": dense,
     "million": million,
