@@ -21,7 +21,8 @@ use crate::mcmc::{Rng, accept};
 
 /// Jumps wait this many sweeps, while the levels settle and the segments form.
 const SETTLING: usize = 3;
-/// The most jumps in a sweep. Long segments make them cheap beside the filter.
+/// The fewest jumps in a sweep, plain and thorough, and the most. Long segments make them cheap.
+const FEWEST_JUMPS: [usize; 2] = [8, 32];
 const MOST_JUMPS: usize = 40;
 
 /// One chain's position, and its working memory.
@@ -104,6 +105,8 @@ impl Walker {
         self.repaint(model, rng);
         if self.sweeps > SETTLING {
             self.jump(model, rng);
+        }
+        if model.tuning.thorough {
             self.regroup(model, rng);
         }
         self.update_levels(model, rng);
@@ -252,8 +255,8 @@ impl Walker {
         targets.set(evidence.iter().map(|evidence| evidence.mean).zip(path.segments().map(column)));
         let jumps = Jumps { prior: &model.prior, targets, segments: evidence.len() as f64 };
         let mut now = mixture.log_likelihood(&params.states);
-        let count =
-            (model.data.n_probes() / (8 * evidence.len())).clamp(model.tuning.jumps, MOST_JUMPS);
+        let fewest = FEWEST_JUMPS[usize::from(model.tuning.thorough)];
+        let count = (model.data.n_probes() / (8 * evidence.len())).clamp(fewest, MOST_JUMPS);
         for jump in [Jump::BirthDeath, Jump::SplitCombine].into_iter().cycle().take(count) {
             let Some(ratio) = jumps.propose(jump, &params.states, proposed, rng) else { continue };
             let next = mixture.log_likelihood(proposed);

@@ -18,8 +18,6 @@ const PER_CHANGE: f32 = 4.0;
 /// A step of this many sds is clear, between two probes or between this many on each side.
 const CLEAR: f64 = 3.5;
 const SIDE: usize = 6;
-/// The fewest jumps in a sweep: at first, and once chains have disagreed.
-const JUMPS: (usize, usize) = (8, 32);
 /// The chance for repainting at a breakpoint that a chain has, and at one that it had.
 const SEEN: (f32, f32) = (0.15, 0.3);
 
@@ -31,7 +29,8 @@ pub struct Tuning {
     pub outliers: Chances,
     pub outlier_floor: f32,
     pub repaint: Chances,
-    pub jumps: usize,
+    /// Whether to regroup, and to try more jumps.
+    pub thorough: bool,
 }
 
 impl Tuning {
@@ -99,7 +98,7 @@ impl Tuning {
         let past: Vec<_> = walkers.iter().flat_map(|walker| &walker.totals.past).collect();
         past.iter().for_each(|path| raise_along(path, SEEN.1, &mut chances));
         let tuning = Self::of(chances, (0.0015 + 10.0 / n as f32).min(1.0), outlier_floor);
-        Self { jumps: if past.is_empty() { JUMPS.0 } else { JUMPS.1 }, ..tuning }
+        Self { thorough: !past.is_empty(), ..tuning }
     }
 
     fn of(
@@ -108,7 +107,7 @@ impl Tuning {
         outlier_floor: f32,
     ) -> Self {
         let [filter, outliers, repaint] = [filter, outliers, repaint].map(Chances::new);
-        Self { filter, filter_floor, outliers, outlier_floor, repaint, jumps: JUMPS.0 }
+        Self { filter, filter_floor, outliers, outlier_floor, repaint, thorough: false }
     }
 
     /// A floor for repainting, from about one probe a chromosome to one in twenty blocks. Varying it

@@ -102,7 +102,7 @@ impl Input {
         let data = Data::new(&self.view(), &loci, isa);
         let chances = Chances::new((0..self.values.len()).map(|t| [0, 150, 40][t % 3]).collect());
         let tuning = Tuning {
-            jumps: 8,
+            thorough: true,
             filter: chances.clone(),
             filter_floor: 0.2,
             outliers: chances.clone(),
