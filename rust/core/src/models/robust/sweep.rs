@@ -37,7 +37,7 @@ pub struct Walker {
     pub(super) totals: Totals,
     /// A fading mean of the waves' variance.
     pub(super) wave_variance: f64,
-    sweeps: usize,
+    pub(super) sweeps: usize,
 
     pub(super) lanes: Lanes,
     pub(super) space: Workspace,

@@ -18,6 +18,8 @@ const PER_CHANGE: f32 = 4.0;
 /// A step of this many sds is clear, between two probes or between this many on each side.
 const CLEAR: f64 = 3.5;
 const SIDE: usize = 6;
+/// Most runs end within two rounds. One that has gone past this many sweeps repays more effort in each.
+const PATIENCE: usize = 100;
 /// The chance for repainting at a breakpoint that a chain has, and at one that it had.
 const SEEN: (f32, f32) = (0.15, 0.3);
 
@@ -94,11 +96,12 @@ impl Tuning {
             },
         );
         walkers.iter().for_each(|walker| raise_along(&walker.path, SEEN.0, &mut chances));
-        // Chains have a past only after a round in which they disagreed, and then more effort pays.
-        let past: Vec<_> = walkers.iter().flat_map(|walker| &walker.totals.past).collect();
-        past.iter().for_each(|path| raise_along(path, SEEN.1, &mut chances));
-        let tuning = Self::of(chances, (0.0015 + 10.0 / n as f32).min(1.0), outlier_floor);
-        Self { thorough: !past.is_empty(), ..tuning }
+        let thorough = walkers[0].sweeps > PATIENCE;
+        if thorough {
+            let past = walkers.iter().flat_map(|walker| &walker.totals.past);
+            past.for_each(|path| raise_along(path, SEEN.1, &mut chances));
+        }
+        Self { thorough, ..Self::of(chances, (0.0015 + 10.0 / n as f32).min(1.0), outlier_floor) }
     }
 
     fn of(
