@@ -56,7 +56,8 @@ def test_an_offset_changes_no_call():
 
 def test_a_noisy_deep_deletion_is_one_segment():
     y = noise(2)
-    y[420:480] = noise(3, 1.2, 60) - 3.5
+    # A value near 0 might well be a return to normal.
+    y[420:480] = np.minimum(noise(3, 1.2, 60) - 3.5, -1)
     (lost,) = rjacgh.fit(y, chrom=CHROM).segments().filter(call="loss").iter_rows(named=True)
     assert lost["n_probes"] in (59, 60)
     assert lost["mean_low"] < -3.5 < lost["mean_high"]
