@@ -244,3 +244,11 @@ def test_two_seeds_agree_on_a_dense_tumour(shared):
     assert all(fit.draws.converged for fit in fits)
     assert (first["call"] == second["call"]).mean() >= 0.995
     assert sum((first[p] - second[p]).abs() for p in ("p_loss", "p_gain")).mean() <= 0.02
+
+
+@pytest.mark.filterwarnings("ignore::rjacgh.errors.ConvergenceWarning")
+def test_no_segment_of_a_real_cohort_has_a_mean_against_its_call(shared):
+    for fit in rjacgh.fit_cohort(shared / "data/real/horlings_breast.tsv.gz").values():
+        segments = fit.segments().drop_nulls("call")
+        side = segments["call"].replace_strict({"loss": -1, "normal": 0, "gain": 1})
+        assert (side * (segments["mean"] - fit.interpretation.baseline) >= 0).all()

@@ -86,8 +86,23 @@ def segment_starts(fit: Posterior) -> Ints:
     places = np.append(
         steps["likeliest"][wanted], of_shares["likeliest"][~_holds(of_shares, starts)]
     )
-    starts[places.astype(np.int64)] = True
-    return _at_new_positions(np.flatnonzero(starts), fit.signal)
+    first = np.union1d(np.flatnonzero(starts), places.astype(np.int64))
+    torn = _torn(fit, first)
+    torn[1:] |= torn[:-1].copy()
+    return _at_new_positions(first[starts[first] | ~torn], fit.signal)
+
+
+def _torn(fit: Posterior, first: Ints) -> Mask:
+    """The pieces whose draws of the opposite call outweigh their own in the mean.
+
+    Such a piece stays with its neighbours of the same call.
+    """
+    found, side = fit.marginals, fit.marginals.call[first].astype(np.int8) - NORMAL
+    shift, loss, gain = (
+        np.add.reduceat(each, first)
+        for each in (found.level - fit.interpretation.baseline, found.p_loss, found.p_gain)
+    )
+    return np.asarray((side * shift < 0) & (np.minimum(loss, gain) > 0))
 
 
 def _holds(steps: dict[str, Floats], marked: Mask) -> Mask:
