@@ -57,6 +57,11 @@ def or_all(chosen: Mask) -> Mask:
     return chosen | ~chosen.any()
 
 
+def logistic(logit: Floats | Singles | float) -> NDArray[Any]:
+    """The probability with these log odds, which may be of any size."""
+    return np.asarray((1 + np.tanh(logit / 2)) / 2)
+
+
 def relative(weights: Floats) -> Floats:
     """Weights as multiples of the median positive one."""
     positive = weights[weights > 0]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rjacgh import _core
-from rjacgh._util.arrays import Floats, Indices, Ints, Singles
+from rjacgh._util.arrays import Floats, Indices, Ints, Singles, logistic
 from rjacgh.patient.profile import Profile, chromosomes_in, nearest_probes
 from rjacgh.patient.ratios import diluted
 from rjacgh.prepare import Signal
@@ -57,12 +57,11 @@ def phase(sample: Profile, lead: Profile) -> Phased | None:
         here, there = common_sites(
             sample.signal, sites.probe, sites.pos, lead.signal, known.probe, known.pos
         )
-        borders, deviations = lead.segments
-        deviation = deviations[borders.searchsorted(known.probe[there], "right") - 1].clip(0, 0.49)
+        deviation = lead.deviations_at(known.probe[there]).clip(0, 0.49)
         low, high = (_shown(0.5 + sign * deviation, known.bias) for sign in (-1, 1))
         seen = known.share[there]
         logit = seen * np.log(low / high) + (1 - seen) * np.log((1 - low) / (1 - high))
-        phases[here] = chance = (1 + np.tanh(known.precision[there] * logit / 2)) / 2
+        phases[here] = chance = logistic(known.precision[there] * logit)
         expected = chance * low + (1 - chance) * high
         shares[here] -= _shared_error(shares[here], expected, seen - expected)
     totals = np.bincount(sites.probe + 1, sites.precision, len(sample.level) + 1).cumsum()

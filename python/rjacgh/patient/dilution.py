@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rjacgh._util.arrays import Floats
+from rjacgh._util.arrays import Floats, logistic
 from rjacgh.patient import alleles
 from rjacgh.patient.alleles import Phased
 from rjacgh.patient.profile import Profile
@@ -93,14 +93,14 @@ class Dilution:
         factors = -np.logaddexp([-self.log_factor, -self._log_own_factor], -np.log(_DECISIVE))
         # Where likeness can tell, how well the lead's profile fits adds nothing.
         logit = shown * (np.log(related + _LIKENESS_FLOOR) - by_chance) - np.log(_UNRELATED)
-        return _logistic(logit + (1 - shown) * (factors[0] - factors[1]))
+        return float(logistic(logit + (1 - shown) * (factors[0] - factors[1])))
 
     @cached_property
     def _p_lead(self) -> float:
         """That the lead has a tumour. A diluted copy of its profile is further evidence of that."""
         p, same = self.lead.solutions.p_tumour, np.mean(abs(self._quantiles - 1) < _SAME_SIZE)
         echo = _ECHO + (0.5 - _ECHO) * same
-        repeated = _logistic(self.log_factor)
+        repeated = float(logistic(self.log_factor))
         factor = max(0.5 / (echo * repeated + (1 - echo) * (1 - repeated)), 1)
         return float(p * factor / (p * factor + 1 - p))
 
@@ -110,7 +110,9 @@ class Dilution:
         lead, own = self._p_lead, self.sample.solutions.p_tumour
         either = np.logaddexp(self.log_factor, self._log_own_factor + np.log(_UNRELATED))
         tumour = (
-            1.0 if self.sample.fit.settings.purity else _logistic(either - np.log1p(_UNRELATED))
+            1.0
+            if self.sample.fit.settings.purity
+            else float(logistic(either - np.log1p(_UNRELATED)))
         )
         led = lead * tumour * self.p_related * (1 - self._scale.p_apart)
         if self.sample.sites and not self.lead.sites:  # Its alleles say more than the lead can.
@@ -167,7 +169,3 @@ def _faintness(found: Solutions) -> float:
     purities = found.purity[found.purity > 0]
     weights = found.weight[found.purity > 0] + 1e-300
     return float(np.average(1 / (1 + (_FAINT / purities) ** 4), weights=weights))
-
-
-def _logistic(x: float) -> float:
-    return float((1 + np.tanh(x / 2)) / 2)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rjacgh import _core
-from rjacgh._util.arrays import Floats, Indices, Ints, Mask
+from rjacgh._util.arrays import Floats, Indices, Ints, Mask, or_all
 from rjacgh.data.grid import Chromosome
 from rjacgh.data.intervals import chromosome_numbers
 from rjacgh.posterior import Posterior
@@ -56,8 +56,7 @@ class Profile:
     @cached_property
     def autosomal(self) -> Mask:
         """The probes that count: those of the autosomes, or else all."""
-        chosen = self.signal.autosomal
-        return np.repeat(chosen | ~chosen.any(), np.diff(self.signal.offsets))
+        return np.repeat(or_all(self.signal.autosomal), np.diff(self.signal.offsets))
 
     @cached_property
     def level(self) -> Floats:
@@ -130,9 +129,12 @@ class Profile:
         """The deviation that balanced alleles appear to have."""
         if not (self.sites and self.sites.folded):
             return 0.0
+        return float(np.quantile(self.deviations_at(self.sites.probe), _BALANCED))
+
+    def deviations_at(self, probes: Indices) -> Floats:
+        """With `sites`: the deviation of each probe's segment."""
         borders, deviations = self.segments
-        at_sites = deviations[borders.searchsorted(self.sites.probe, "right") - 1]
-        return float(np.quantile(at_sites, _BALANCED))
+        return deviations[borders.searchsorted(probes, "right") - 1]
 
     def unfolded(self, deviations: Floats) -> Floats:
         """The true deviations behind those that appear. Cubes follow a folded Gaussian's mean."""

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rjacgh._util.arrays import Floats, Ints, States
+from rjacgh._util.arrays import Floats, Ints, States, logistic
 from rjacgh._util.frames import blanked
 from rjacgh.posterior import GAIN, LOSS, NORMAL, Posterior
 from rjacgh.posterior.alleles import Intervals, Regions, major_and_minor
@@ -56,7 +56,7 @@ def event_chances(fit: Posterior, probe: Numbers, level: Floats, margin: Floats)
     """
     shift, (low, high) = level - fit.interpretation.diploid, _event_limits(fit, probe)
     scale = np.maximum(margin, 1e-9) / np.log(0.975 / 0.025)
-    return [(1 + np.tanh(excess / scale / 2)) / 2 for excess in (low - shift, shift - high)]
+    return [logistic(excess / scale) for excess in (low - shift, shift - high)]
 
 
 def counted_chances(fit: Posterior, probe: Numbers, regions: Intervals) -> list[Floats]:

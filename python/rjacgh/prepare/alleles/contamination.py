@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rjacgh._util.arrays import Floats, Ints, Singles
+from rjacgh._util.arrays import Floats, Ints, Singles, logistic
 from rjacgh.prepare.alleles.genotypes import beta_binomial
 from rjacgh.prepare.alleles.sites import Reads, Sites
 
@@ -132,7 +132,7 @@ def _judge(cells: Ints, table: Singles, kind: _Kind) -> Contamination:
     two, *ones = _with_breakpoints(cells, table[:, [noise, noise, plain], [1 + c, 0, 0]])
     one = max(ones, key=np.sum)
     log_odds = _support(_or_else(two, ones[0], _ALIKE), two, one) - _PRIOR_LOG_ODDS
-    probability = 0.5 + 0.5 * np.tanh(log_odds / 2)
+    probability = logistic(log_odds)
     # Weighing as for one window gives values between those of the grid.
     near = slice(max(c, 1), c + 3)
     profile = totals.max(axis=0)[near] / len(searched)
